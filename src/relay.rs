@@ -6,12 +6,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use medulla_local::Home;
 use medulla_model::text::printable;
-use medulla_relay::{MAX_CONNECTIONS, Settings, Tls};
+use medulla_relay::{Alone, MAX_CONNECTIONS, Nats, NatsAccess, Routing, Settings, Tls};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// Run a relay, so that links work from anywhere
 ///
@@ -19,6 +22,10 @@ use tokio::signal::unix::{SignalKind, signal};
 /// links in a browser. It stores nothing. Hosts must present its token, which is the one in
 /// --token-file or MEDULLA_RELAY_TOKEN. With neither, a relay on loopback takes any host, and
 /// any other makes a token and keeps it in relay.token in its home.
+///
+/// With --nats, any number of relays behind a load balancer act as one. /healthz says whether a
+/// relay is ready, and /metrics is for Prometheus. On SIGTERM a relay sends its clients on to the
+/// others, and exits.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla relay --listen 127.0.0.1:8080")]
 pub struct Relay {
@@ -46,33 +53,71 @@ pub struct Relay {
     #[arg(long, value_name = "N", default_value_t = MAX_CONNECTIONS as u32)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     max_connections: u32,
+
+    #[command(flatten)]
+    nats: NatsOptions,
+}
+
+#[derive(Debug, clap::Args)]
+struct NatsOptions {
+    /// Meet other relays through NATS: nats://[USER:PASSWORD@]HOST:PORT or tls://…, with commas between several
+    #[arg(long, value_name = "URL", env = "MEDULLA_NATS_URL", hide_env_values = true)]
+    nats: Option<String>,
+
+    /// Log in to NATS with this .creds file
+    #[arg(long, value_name = "FILE", requires = "nats")]
+    nats_creds: Option<PathBuf>,
+
+    /// Trust these certificate authorities for NATS, as PEM
+    #[arg(long, value_name = "FILE", requires = "nats")]
+    nats_ca: Option<PathBuf>,
+
+    /// Show NATS this client certificate, as PEM
+    #[arg(long, value_name = "FILE", requires_all = ["nats", "nats_key"])]
+    nats_cert: Option<PathBuf>,
+
+    /// That certificate's private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "nats_cert")]
+    nats_key: Option<PathBuf>,
+}
+
+impl NatsOptions {
+    async fn routing(self) -> Result<Box<dyn Routing>> {
+        let Some(urls) = self.nats else { return Ok(Box::new(Alone)) };
+        let (credentials, authorities, identity) =
+            (self.nats_creds, self.nats_ca, self.nats_cert.zip(self.nats_key));
+        Ok(Box::new(Nats::connect(&NatsAccess { urls, credentials, authorities, identity }).await?))
+    }
 }
 
 impl Relay {
     pub fn execute(self) -> Result<()> {
-        let tls = self
-            .tls_cert
-            .as_ref()
-            .zip(self.tls_key.as_ref())
-            .map(|(cert, key)| Tls::load(cert, key))
-            .transpose()?;
         medulla_local::raise_file_limit()?;
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-        tokio::runtime::Runtime::new()?.block_on(async {
-            let listener = TcpListener::bind(&self.listen).await;
-            let listener = listener.with_context(|| format!("cannot listen on {} (write HOST:PORT)", self.listen))?;
-            let (address, scheme) = (listener.local_addr()?, if tls.is_some() { "https" } else { "http" });
-            let (token, admission) = self.token(address.ip().is_loopback())?;
-            // As the first process of a container, nothing else would end it.
-            let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-            writeln!(std::io::stderr(), "Listening on {scheme}://{address}\n{}", printable(&admission)).ok();
-            tokio::select! {
-                () = medulla_relay::serve(listener, Settings { token, tls, max_connections: self.max_connections as usize }) => {}
-                _ = terminate.recv() => {}
-                _ = interrupt.recv() => {}
-            }
-            Ok(())
-        })
+        // async-nats logs every try to reconnect, where the relay logs only what changes.
+        let ours = Targets::new().with_target("medulla_relay", LevelFilter::INFO);
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(ours).init();
+        tokio::runtime::Runtime::new()?.block_on(self.serve())
+    }
+
+    async fn serve(self) -> Result<()> {
+        let tls = self.tls_cert.as_ref().zip(self.tls_key.as_ref());
+        let tls = tls.map(|(certificate, key)| Tls::load(certificate, key)).transpose()?;
+        let listener = TcpListener::bind(&self.listen).await;
+        let listener =
+            listener.with_context(|| format!("cannot listen on {} (write HOST:PORT)", self.listen))?;
+        let (address, scheme) = (listener.local_addr()?, if tls.is_some() { "https" } else { "http" });
+        let (token, admission) = self.token(address.ip().is_loopback())?;
+        let routing = self.nats.routing().await?;
+
+        let stop = CancellationToken::new();
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let (mut signal, stop) = (signal(kind)?, stop.clone());
+            tokio::spawn(async move { signal.recv().await.map(|()| stop.cancel()) });
+        }
+        writeln!(std::io::stderr(), "Listening on {scheme}://{address}\n{}", printable(&admission)).ok();
+        let settings = Settings { token, tls, max_connections: self.max_connections as usize, routing };
+        medulla_relay::serve(listener, settings, stop).await;
+        Ok(())
     }
 
     /// The token, and a sentence on who may host.
@@ -88,6 +133,9 @@ impl Relay {
                     None,
                     "Anyone who can reach it may host here; behind a proxy, use --token-file.".into(),
                 ));
+            }
+            (None, None) if self.nats.nats.is_some() => {
+                bail!("relays that act as one need the same token; give it with --token-file, or use --open")
             }
             (None, None) => own_token_file()?,
         };
@@ -117,5 +165,6 @@ fn read_token(file: &Path) -> Result<String> {
 
 /// The relay that a server runs on loopback for shares that name none.
 pub fn embedded(listener: TcpListener, token: String) -> Pin<Box<dyn Future<Output = ()> + Send>> {
-    Box::pin(medulla_relay::serve(listener, Settings { token: Some(token), tls: None, max_connections: 512 }))
+    let settings = Settings { token: Some(token), tls: None, max_connections: 512, routing: Box::new(Alone) };
+    Box::pin(medulla_relay::serve(listener, settings, CancellationToken::new()))
 }

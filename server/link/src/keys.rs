@@ -39,7 +39,14 @@ impl MailboxKey {
 
 /// Where letters are sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Address(pub(crate) [u8; 16]);
+pub struct Address([u8; 16]);
+
+impl Address {
+    /// The address that `text` spells, if it spells one.
+    pub fn parse(text: &str) -> Option<Self> {
+        URL_SAFE_NO_PAD.decode(text).ok()?.try_into().ok().map(Self)
+    }
+}
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -91,21 +91,24 @@ impl FromStr for Link {
 
     /// No error repeats the text, which may hold the secret.
     fn from_str(text: &str) -> Result<Self> {
-        // Mail and chat programs wrap links in these.
-        let text = text.trim().trim_matches(['<', '>', '"', '\'']);
+        // Mail and chat programs wrap links in these, and editors put the last before them.
+        let text = text.trim_matches(|c: char| c.is_whitespace() || "<>\"'\u{feff}".contains(c));
         let (public, fragment) =
             text.split_once('#').context("the link lacks its #secret; copy all of it, in quotes")?;
         let public = public.split_once('?').map_or(public, |(path, _)| path);
         let (relay, address) =
             public.rsplit_once("/s/").context("that is not a link from `medulla share`")?;
         let (secret, task) = fragment.split_once('/').unwrap_or((fragment, ""));
-        let decode = |text: &str| URL_SAFE_NO_PAD.decode(text).ok();
         let damaged = "the link is damaged or cut short; copy all of it";
         Ok(Self {
             relay: relay.parse()?,
             task: (!task.is_empty()).then(|| percent_decode_str(task).decode_utf8_lossy().into()),
-            address: decode(address).and_then(|bytes| bytes.try_into().ok()).map(Address).context(damaged)?,
-            secret: decode(secret).and_then(|bytes| Secret::from_bytes(&bytes)).context(damaged)?,
+            address: Address::parse(address).context(damaged)?,
+            secret: URL_SAFE_NO_PAD
+                .decode(secret)
+                .ok()
+                .and_then(|bytes| Secret::from_bytes(&bytes))
+                .context(damaged)?,
         })
     }
 }

@@ -1,13 +1,14 @@
 //! A viewer's end of a link: opens one session after another, for as long as it is wanted.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use futures_util::FutureExt;
 use medulla_model::codec;
 use medulla_model::share::RelayAccess;
 use medulla_model::viewer::{Reply, Request};
-use tokio::sync::mpsc;
-use tokio::time::{sleep, timeout};
+use tokio::sync::{mpsc, watch};
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::mailbox::messages::{Letter, Owner, Role};
@@ -30,14 +31,20 @@ pub enum ViewerEvent {
     Connected,
     /// The host says this.
     Reply(Reply),
-    /// There is no session, for this reason. Another is being tried.
-    Lost(Error),
+    /// There is no session. Another is being tried.
+    Lost {
+        /// The reason.
+        why: Error,
+        /// Whether the relay has failed or has said that the host is away, rather than that no good answer came.
+        is_certain: bool,
+    },
 }
 
 /// A connection to a share.
 pub struct Viewer {
     requests: mpsc::Sender<Request>,
     events: mpsc::Receiver<Result<ViewerEvent>>,
+    heard_at: watch::Receiver<Option<SystemTime>>,
     _carrier: AbortOnDropHandle<()>,
 }
 
@@ -47,8 +54,14 @@ impl Viewer {
         let owner = Owner { key: MailboxKey::generate(), role: Role::Viewer(link.address) };
         let mailbox = Mailbox::open(link.relay.clone(), access, owner)?;
         let ((requests, outbox), (sender, events)) = (mpsc::channel(64), mpsc::channel(8));
-        let carrier = Carrier { link, mailbox, is_open: false, session: 0, outbox, events: sender };
-        Ok(Self { requests, events, _carrier: AbortOnDropHandle::new(tokio::spawn(carrier.run())) })
+        let (heard, heard_at) = watch::channel(None);
+        let carrier = Carrier { link, mailbox, is_open: false, session: 0, outbox, events: sender, heard };
+        Ok(Self { requests, events, heard_at, _carrier: AbortOnDropHandle::new(tokio::spawn(carrier.run())) })
+    }
+
+    /// When something last came from the host.
+    pub fn heard_at(&self) -> Option<SystemTime> {
+        *self.heard_at.borrow()
     }
 
     /// Sends a request in the current session. Between sessions it is dropped.
@@ -82,6 +95,7 @@ struct Carrier {
     session: Number,
     outbox: mpsc::Receiver<Request>,
     events: mpsc::Sender<Result<ViewerEvent>>,
+    heard: watch::Sender<Option<SystemTime>>,
 }
 
 impl Carrier {
@@ -99,6 +113,7 @@ impl Carrier {
                     // The secret is now known to be right, whatever is said later.
                     (pause, rejections) = (PAUSE.0, None);
                     while self.outbox.try_recv().is_ok() {}
+                    self.heard.send_replace(Some(SystemTime::now()));
                     self.report(ViewerEvent::Connected).await?;
                     self.carry(channel).await?
                 }
@@ -107,7 +122,8 @@ impl Carrier {
             rejections =
                 rejections.map(|count| if matches!(setback, Setback::Rejected) { count + 1 } else { 0 });
             ensure!(rejections != Some(REJECTIONS), "the link's secret is wrong; copy the whole link again");
-            let reason = match setback {
+            let is_certain = matches!(setback, Setback::Other(_));
+            let why = match setback {
                 Setback::Rejected => anyhow!("the host does not accept this link"),
                 Setback::Unanswered => {
                     patience = (patience * 2).min(WELCOME.1);
@@ -115,9 +131,11 @@ impl Carrier {
                 }
                 Setback::Other(reason) => reason,
             };
-            self.report(ViewerEvent::Lost(reason)).await?;
+            self.report(ViewerEvent::Lost { why, is_certain }).await?;
             if self.is_open {
-                sleep(pause).await;
+                // A host that comes back is announced, which ends the pause. Nothing from before it is of use.
+                timeout(pause, self.receive()).await.ok();
+                while self.is_open && self.receive().now_or_never().is_some() {}
                 pause = (pause * 2).min(PAUSE.1);
             }
         }
@@ -160,6 +178,7 @@ impl Carrier {
                         Ok(_) => {}
                         Err(reason) => return Ok(reason.into()),
                     }
+                    self.heard.send_replace(Some(SystemTime::now()));
                     while let Some(reply) = inflater.next()? {
                         self.report(ViewerEvent::Reply(reply)).await?;
                     }

@@ -1,21 +1,31 @@
 //! The relay: mailboxes for letters that it cannot read, and the page that reads them in a browser.
 
+mod directory;
+mod gate;
 mod listen;
 mod mailbox;
+mod metrics;
 mod office;
 mod page;
 mod poll;
 mod push;
+mod routing;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::routing::{get, post};
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::get;
+use gate::Gate;
 pub use listen::Tls;
-use medulla_link::mailbox::messages::{MAX_BODY, POLL_PATH, POST_PATH, PUSH_PATH};
+use medulla_link::mailbox::messages::{MAX_BODY, PUSH_PATH};
 use office::Office;
+pub use routing::{Alone, Nats, NatsAccess, Routing};
 use tokio::net::TcpListener;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 /// How a relay is run.
 pub struct Settings {
@@ -25,24 +35,43 @@ pub struct Settings {
     pub tls: Option<Tls>,
     /// The most connections at a time, and the most mailboxes.
     pub max_connections: usize,
+    /// How it reaches the mailboxes of other relays.
+    pub routing: Box<dyn Routing>,
 }
 
 /// The default for [`Settings::max_connections`].
 pub const MAX_CONNECTIONS: usize = 20_000;
 
-/// Serves until it is dropped.
-pub async fn serve(listener: TcpListener, settings: Settings) {
-    let office = Arc::new(Office::new(settings.token.as_deref(), settings.max_connections));
+/// How long each step of stopping may take.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// Serves until `stop` is cancelled. It then sends its clients away, so that they come back to another relay.
+pub async fn serve(listener: TcpListener, settings: Settings, stop: CancellationToken) {
+    let Settings { token, tls, max_connections, routing } = settings;
+    let office = Arc::new(Office::new(Gate::new(token.as_deref(), max_connections), routing, stop));
     let routes = Router::new()
         .route(PUSH_PATH, get(push::upgrade))
-        .route(POLL_PATH, post(poll::poll))
-        .route(POST_PATH, post(poll::post))
-        .route("/healthz", get("ok\n"))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics::scrape))
+        .merge(poll::routes())
         .merge(page::routes())
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .with_state(office.clone());
-    tokio::join!(
-        listen::accept(listener, settings.tls, settings.max_connections, routes),
-        office.keep_tidy()
-    );
+    let serving = async {
+        listen::accept(listener, tls, &office, routes).await;
+        timeout(FAREWELL, office.gate.emptied()).await.ok();
+        timeout(FAREWELL, office.routing.flush()).await.ok();
+    };
+    tokio::select! {
+        () = serving => {}
+        () = office.keep_tidy() => {}
+        () = office.routing.run(office.clone()) => {}
+    }
+}
+
+async fn health(State(office): State<Arc<Office>>) -> (StatusCode, &'static str) {
+    match office.routing.is_connected() {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "not connected to NATS\n"),
+    }
 }

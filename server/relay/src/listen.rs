@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 use std::path::Path;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,15 +12,18 @@ use axum::http::{Request, StatusCode};
 use axum::response::IntoResponse;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use medulla_link::mailbox::messages::POLL_WAIT;
+use medulla_link::mailbox::messages::{POLL_WAIT, Refusal};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
 use tower_service::Service;
+
+use crate::office::Office;
 
 /// The time allowed for each of: a TLS handshake, a request's head, and a WebSocket's first message.
 pub const HANDSHAKE: Duration = Duration::from_secs(5);
@@ -58,10 +62,10 @@ pub struct Client {
     _place: Arc<OwnedSemaphorePermit>,
 }
 
-pub async fn accept(listener: TcpListener, tls: Option<Tls>, max_connections: usize, routes: Router) {
-    let places = Arc::new(Semaphore::new(max_connections));
-    loop {
-        let (stream, peer) = match listener.accept().await {
+/// Serves connections until the relay is to stop.
+pub async fn accept(listener: TcpListener, tls: Option<Tls>, office: &Office, routes: Router) {
+    while let Some(accepted) = office.stop.run_until_cancelled(listener.accept()).await {
+        let (stream, peer) = match accepted {
             Ok(accepted) => accepted,
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
@@ -69,42 +73,58 @@ pub async fn accept(listener: TcpListener, tls: Option<Tls>, max_connections: us
                 continue;
             }
         };
-        let Ok(place) = places.clone().try_acquire_owned() else {
+        let Some(place) = office.gate.enter() else {
+            office.metrics.refused(&Refusal::Full);
             stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY)).ok();
             continue;
         };
         stream.set_nodelay(true).ok();
-        let (client, routes, tls) =
-            (Client { address: peer.ip(), _place: place.into() }, routes.clone(), tls.clone());
-        tokio::spawn(async move {
-            match tls {
-                None => serve(stream, client, routes).await,
-                Some(Tls(acceptor)) => {
-                    if let Ok(Ok(stream)) = timeout(HANDSHAKE, acceptor.accept(stream)).await {
-                        serve(stream, client, routes).await;
-                    }
+        let (client, routes, stop) =
+            (Client { address: peer.ip(), _place: place.into() }, routes.clone(), office.stop.clone());
+        match tls.clone() {
+            None => tokio::spawn(serve(stream, client, routes, stop)),
+            Some(Tls(acceptor)) => tokio::spawn(async move {
+                if let Ok(Ok(stream)) = timeout(HANDSHAKE, acceptor.accept(stream)).await {
+                    serve(stream, client, routes, stop).await;
                 }
-            }
-        });
+            }),
+        };
     }
 }
 
-async fn serve(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, client: Client, routes: Router) {
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    client: Client,
+    routes: Router,
+    stop: CancellationToken,
+) {
+    let stopping = stop.clone();
     let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(client.clone());
-        if let Ok(path) = without_prefix(request.uri().path()).parse() {
-            *request.uri_mut() = path;
+        let (path, query) = (without_prefix(request.uri().path()), request.uri().query().unwrap_or_default());
+        if let Ok(uri) = format!("{path}?{query}").parse() {
+            *request.uri_mut() = uri;
         }
-        let response = timeout(REQUEST, routes.clone().call(request));
-        async move { response.await.unwrap_or_else(|_| Ok(StatusCode::REQUEST_TIMEOUT.into_response())) }
+        let response = stop.clone().run_until_cancelled_owned(timeout(REQUEST, routes.clone().call(request)));
+        async move {
+            match response.await {
+                Some(Ok(response)) => response,
+                Some(Err(_)) => Ok(StatusCode::REQUEST_TIMEOUT.into_response()),
+                None => Ok(StatusCode::SERVICE_UNAVAILABLE.into_response()),
+            }
+        }
     });
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HANDSHAKE).max_buf_size(64 << 10);
-    http.serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok();
+    let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+    if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        connection.await.ok();
+    }
 }
 
 /// No route has more than two segments, so a proxy may leave its path prefix on or take it off.
 fn without_prefix(path: &str) -> &str {
-    let segments = if path.ends_with("/healthz") { 1 } else { 2 };
+    let segments = if path.ends_with("/healthz") || path.ends_with("/metrics") { 1 } else { 2 };
     path.rmatch_indices('/').nth(segments - 1).map_or(path, |(start, _)| &path[start..])
 }

@@ -2,21 +2,19 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 use std::time::Duration;
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use medulla_link::Address;
 use medulla_link::mailbox::messages::{Batch, Cursor, Envelope, MAX_BATCH, POLL_WAIT, Refusal};
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 /// The most that may wait in one mailbox. More is dropped, and the session that loses it starts over.
 const MAX_BYTES: usize = 8 << 20;
-
-/// What an envelope is counted as beyond its payload.
-const ENVELOPE_BYTES: usize = 128;
 
 /// A polled mailbox goes when it has not been polled for this long.
 const UNPOLLED: Duration = POLL_WAIT.saturating_add(Duration::from_secs(15));
@@ -30,10 +28,17 @@ pub fn quota((per_second, burst): (u32, u32)) -> Quota {
     Quota::per_second(positive(per_second)).allow_burst(positive(burst))
 }
 
-pub struct Mailbox {
+/// What is known of a mailbox's owner, once its key has been seen.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
     pub address: Address,
     /// A viewer's host.
     pub host: Option<Address>,
+}
+
+pub struct Mailbox {
+    pub label: Label,
+    closed: CancellationToken,
     queue: Mutex<Queue>,
     changed: Notify,
     rate: DefaultDirectRateLimiter,
@@ -63,13 +68,34 @@ pub enum Delivery {
 }
 
 impl Mailbox {
-    pub fn new(address: Address, host: Option<Address>) -> Self {
+    pub fn new(label: Label) -> Self {
         let after =
             Cursor { series: getrandom::u32().expect("the system has a source of randomness"), id: 0 };
         let expires = Some(Instant::now() + UNPOLLED);
         let queue = Queue { envelopes: VecDeque::new(), bytes: 0, after, reader: Turn(0), expires };
-        let rate = RateLimiter::direct(quota(if host.is_some() { VIEWER_RATE } else { HOST_RATE }));
-        Self { address, host, queue: Mutex::new(queue), changed: Notify::new(), rate }
+        let rate = RateLimiter::direct(quota(if label.host.is_some() { VIEWER_RATE } else { HOST_RATE }));
+        Self {
+            label,
+            closed: CancellationToken::new(),
+            queue: Mutex::new(queue),
+            changed: Notify::new(),
+            rate,
+        }
+    }
+
+    /// Checks a request from its owner.
+    pub fn reopen(&self, label: Label) -> Result<(), Refusal> {
+        self.charge(0).and(if label == self.label { Ok(()) } else { Err(Refusal::Superseded) })
+    }
+
+    /// Turns its reader away, and any that comes later.
+    pub fn close(&self) {
+        self.closed.cancel();
+        self.changed.notify_waiters();
+    }
+
+    pub fn closed(&self) -> CancellationToken {
+        self.closed.clone()
     }
 
     /// Counts something that the owner sent against its rate.
@@ -78,17 +104,17 @@ impl Mailbox {
         self.rate.check_n(cost).ok().and_then(Result::ok).ok_or(Refusal::Rate)
     }
 
-    /// Adds an envelope, unless this mailbox or the relay's `memory` is full.
-    pub fn put(&self, envelope: Envelope, memory: &Arc<Semaphore>) {
-        let (mut queue, weight) = (self.queue.lock(), envelope.payload.len() + ENVELOPE_BYTES);
-        if queue.bytes + weight <= MAX_BYTES
-            && let Ok(share) = memory.clone().try_acquire_many_owned(weight as u32)
-        {
-            queue.bytes += weight;
-            queue.envelopes.push_back((envelope, share));
-            drop(queue);
-            self.changed.notify_waiters();
+    /// Adds an envelope with its share of the relay's memory, and says whether there was room for it.
+    pub fn put(&self, envelope: Envelope, share: OwnedSemaphorePermit) -> bool {
+        let mut queue = self.queue.lock();
+        if queue.bytes + share.num_permits() > MAX_BYTES {
+            return false;
         }
+        queue.bytes += share.num_permits();
+        queue.envelopes.push_back((envelope, share));
+        drop(queue);
+        self.changed.notify_waiters();
+        true
     }
 
     /// Acknowledges up to `cursor`, and takes over from any earlier reader.
@@ -112,7 +138,9 @@ impl Mailbox {
         loop {
             let changed = self.changed.notified();
             match &*self.queue.lock() {
-                queue if queue.reader != turn => return Err(Refusal::Superseded),
+                queue if queue.reader != turn || self.closed.is_cancelled() => {
+                    return Err(Refusal::Superseded);
+                }
                 queue if !queue.envelopes.is_empty() => return Ok(()),
                 _ => {}
             }
@@ -134,11 +162,15 @@ impl Mailbox {
     }
 
     pub fn is_read_by(&self, turn: Turn) -> bool {
-        self.queue.lock().reader == turn
+        self.queue.lock().reader == turn && !self.closed.is_cancelled()
+    }
+
+    pub fn is_polled(&self) -> bool {
+        self.queue.lock().expires.is_some()
     }
 
     pub fn has_expired(&self, now: Instant) -> bool {
-        self.queue.lock().expires.is_some_and(|expires| expires <= now)
+        self.queue.lock().expires.is_some_and(|expires| expires <= now) && !self.closed.is_cancelled()
     }
 }
 
@@ -154,16 +186,20 @@ impl Queue {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use medulla_link::MailboxKey;
+    use tokio::sync::Semaphore;
 
     use super::*;
 
-    fn filled_with(count: usize, size: usize, memory: usize) -> Mailbox {
-        let (mailbox, memory) =
-            (Mailbox::new(MailboxKey::generate().address(), None), Semaphore::new(memory).into());
-        (0..count).for_each(|index| {
-            mailbox.put(Envelope { from: None, payload: vec![index as u8; size] }, &memory)
-        });
+    fn filled_with(count: u8, size: u32) -> Mailbox {
+        let mailbox = Mailbox::new(Label { address: MailboxKey::generate().address(), host: None });
+        let memory = Arc::new(Semaphore::new(1 << 30));
+        for index in 0..count {
+            let share = memory.clone().try_acquire_many_owned(size).unwrap();
+            mailbox.put(Envelope { from: None, payload: vec![index] }, share);
+        }
         mailbox
     }
 
@@ -175,7 +211,7 @@ mod tests {
 
     #[test]
     fn envelopes_come_in_limited_batches_until_they_are_acknowledged() {
-        let mailbox = filled_with(100, 1, 1 << 20);
+        let mailbox = filled_with(100, 1);
         let (start, first) = poll(&mailbox, None, 2);
         assert_eq!((first, poll(&mailbox, Some(start), 3).1), (vec![0, 1], vec![0, 1, 2]));
         let ack = Cursor { id: 2, ..start };
@@ -188,16 +224,14 @@ mod tests {
     }
 
     #[test]
-    fn a_mailbox_and_the_whole_relay_are_bounded() {
-        let held = |mailbox: Mailbox| mailbox.queue.lock().envelopes.len();
-        assert_eq!(held(filled_with(20, (1 << 20) - ENVELOPE_BYTES, 1 << 30)), 8);
-        assert_eq!(held(filled_with(20, (1 << 20) - ENVELOPE_BYTES, 3 << 20)), 3);
+    fn a_mailbox_is_bounded() {
+        assert_eq!(filled_with(20, 1 << 20).queue.lock().envelopes.len(), 8);
     }
 
     #[test]
     fn a_viewer_that_sends_too_much_is_refused() {
         let address = MailboxKey::generate().address();
-        let mailbox = Mailbox::new(address, Some(address));
+        let mailbox = Mailbox::new(Label { address, host: Some(address) });
         assert_eq!(mailbox.charge(32 << 10), Ok(()));
         assert_eq!((0..10_000).try_for_each(|_| mailbox.charge(32 << 10)), Err(Refusal::Rate));
     }

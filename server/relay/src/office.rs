@@ -1,80 +1,84 @@
-//! All of a relay's mailboxes, and who may write to which.
+//! Opens and closes mailboxes, and takes each letter to its recipient, here or on another relay.
+//!
+//! An empty envelope says that a correspondent is gone, or that letters from it may have been lost.
+//! Either way the session is over, and its viewer starts another at once.
 
-use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use governor::{DefaultKeyedRateLimiter, RateLimiter};
 use medulla_link::Address;
-use medulla_link::mailbox::messages::{Envelope, Letter, MAX_PAYLOAD, Owner, Refusal, Role};
+use medulla_link::mailbox::messages::{Cursor, Envelope, Letter, MAX_PAYLOAD, Refusal};
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
 
-use crate::mailbox::{Mailbox, Turn, quota};
+use crate::directory::Directory;
+use crate::gate::Gate;
+use crate::mailbox::{Label, Mailbox, Turn};
+use crate::metrics::Metrics;
+use crate::routing::{Parcel, Routing};
 
-/// The most that may wait in all mailboxes together.
+/// The most that may wait in all mailboxes together, and on its way to other relays.
 const MEMORY: usize = 512 << 20;
 
-/// New mailboxes and wrong tokens from one IP address: in a second, and in a burst.
-const OPENINGS: (u32, u32) = (500, 5_000);
+/// What a letter is counted as beyond its payload.
+const LETTER_BYTES: usize = 128;
 
 const TIDY_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Office {
-    /// Digests are compared, so the time that it takes says nothing of the token.
-    token_digest: Option<[u8; 32]>,
-    max_mailboxes: usize,
+    pub gate: Gate,
+    pub routing: Box<dyn Routing>,
+    pub metrics: Metrics,
+    /// Cancelled when the relay is to stop.
+    pub stop: CancellationToken,
     directory: Mutex<Directory>,
     memory: Arc<Semaphore>,
-    openings: DefaultKeyedRateLimiter<IpAddr>,
-}
-
-#[derive(Default)]
-struct Directory {
-    mailboxes: HashMap<Address, Arc<Mailbox>>,
-    viewers_of: HashMap<Address, HashSet<Address>>,
 }
 
 impl Office {
-    pub fn new(token: Option<&str>, max_mailboxes: usize) -> Self {
-        Self {
-            token_digest: token.map(|token| Sha256::digest(token).into()),
-            max_mailboxes,
-            directory: Mutex::default(),
-            memory: Semaphore::new(MEMORY).into(),
-            openings: RateLimiter::keyed(quota(OPENINGS)),
-        }
+    pub fn new(gate: Gate, routing: Box<dyn Routing>, stop: CancellationToken) -> Self {
+        let (directory, memory) = (Mutex::default(), Semaphore::new(MEMORY).into());
+        Self { gate, routing, metrics: Metrics::default(), stop, directory, memory }
     }
 
-    /// The mailbox that `owner`'s key opens.
-    pub fn open(&self, owner: &Owner, client: IpAddr) -> Result<Arc<Mailbox>, Refusal> {
-        let may_open = || self.openings.check_key(&client).map_err(|_| Refusal::Rate);
-        let host = match &owner.role {
-            Role::Viewer(host) => Some(*host),
-            Role::Host { token } => {
-                let given = token.as_ref().map(|token| Sha256::digest(token).into());
-                if self.token_digest.is_some() && given != self.token_digest {
-                    return may_open().and(Err(Refusal::Token));
-                }
-                None
-            }
-        };
-        let (address, mut directory) = (owner.key.address(), self.directory.lock());
-        if let Some(mailbox) = directory.mailboxes.get(&address) {
-            let is_same = mailbox.host == host;
-            return mailbox.charge(0).and(is_same.then(|| mailbox.clone()).ok_or(Refusal::Superseded));
+    /// The mailbox with this label, if it is here.
+    pub fn find(&self, label: Label) -> Result<Option<Arc<Mailbox>>, Refusal> {
+        let found = self.directory.lock().get(label.address);
+        found.map(|mailbox| mailbox.reopen(label).map(|()| mailbox)).transpose()
+    }
+
+    /// The same, made here if it is not. `cursor` is how far its owner had read it.
+    pub fn open(
+        &self,
+        label: Label,
+        cursor: Option<Cursor>,
+        client: IpAddr,
+    ) -> Result<Arc<Mailbox>, Refusal> {
+        let mut directory = self.directory.lock();
+        if let Some(mailbox) = directory.get(label.address) {
+            return mailbox.reopen(label).map(|()| mailbox);
         }
-        may_open()?;
-        if directory.mailboxes.len() >= self.max_mailboxes {
+        self.gate.count_opening(client)?;
+        if directory.all().len() >= self.gate.capacity {
             return Err(Refusal::Full);
         }
-        let mailbox = Arc::new(Mailbox::new(address, host));
-        directory.mailboxes.insert(address, mailbox.clone());
-        host.map(|host| directory.viewers_of.entry(host).or_default().insert(address));
+        let mailbox = Arc::new(Mailbox::new(label));
+        self.routing.claim(label.address, mailbox.closed());
+        directory.insert(mailbox.clone());
+        if cursor.is_some() {
+            self.interrupt(&directory, &mailbox);
+        }
         Ok(mailbox)
+    }
+
+    /// Notes that an owner has started to read. A host that comes without a cursor has no sessions.
+    pub fn greet(&self, mailbox: &Mailbox, cursor: Option<Cursor>) {
+        if cursor.is_none() && mailbox.label.host.is_none() {
+            self.interrupt(&self.directory.lock(), mailbox);
+        }
     }
 
     /// Delivers a letter between a host and one of its viewers, or tells the sender that nobody is there.
@@ -83,60 +87,123 @@ impl Office {
             return Err(Refusal::Size);
         }
         sender.charge(payload.len())?;
-        let Some(address) = sender.host.or(to) else { return Ok(()) };
-        let as_seen_by_viewer = sender.host.is_none().then_some(sender.address);
-        let recipient = self.directory.lock().mailboxes.get(&address).cloned();
-        match recipient.filter(|recipient| recipient.host == as_seen_by_viewer) {
-            Some(recipient) => self.put(&recipient, sender.address, payload),
-            None => self.put(sender, address, Vec::new()),
+        self.metrics.letters.inc();
+        self.metrics.letter_bytes.inc_by(payload.len() as u64);
+        if let Some(to) = sender.label.host.or(to)
+            && !self.route(Parcel { from: sender.label, to, payload })
+        {
+            self.put(sender, to, Vec::new());
         }
         Ok(())
     }
 
+    /// Puts a parcel in its mailbox here, and says whether there is one that takes it.
+    pub fn receive(&self, Parcel { from, to, payload }: Parcel) -> bool {
+        let as_seen_by_viewer = from.host.is_none().then_some(from.address);
+        let recipient = self.directory.lock().get(to).filter(|found| found.label.host == as_seen_by_viewer);
+        recipient.map(|recipient| self.put(&recipient, from.address, payload)).is_some()
+    }
+
+    /// Tells a sender here that no relay has its recipient.
+    pub fn bounce(&self, sender: Address, recipient: Address) {
+        let sender = self.directory.lock().get(sender);
+        sender.into_iter().for_each(|sender| self.put(&sender, recipient, Vec::new()));
+    }
+
+    /// Tells a host's viewers here that their sessions are over.
+    pub fn tell_viewers(&self, host: Address) {
+        self.directory.lock().viewers_of(host).for_each(|viewer| self.put(viewer, host, Vec::new()));
+    }
+
+    /// Lets go of a mailbox that has been opened on another relay.
+    pub fn give_up(&self, address: Address) {
+        self.directory.lock().remove(address);
+    }
+
+    /// Starts every session over, after the way to the other relays has broken or been mended.
+    pub fn start_over(&self) {
+        let mut directory = self.directory.lock();
+        for mailbox in directory.all().cloned().collect::<Vec<_>>() {
+            match mailbox.is_polled() {
+                // Several relays may have one of this address by now. The next poll settles which does.
+                true => directory.remove(mailbox.label.address),
+                false => self.interrupt(&directory, &mailbox),
+            }
+        }
+    }
+
     /// Removes a mailbox whose reader has left, unless it has another by now.
     pub fn close(&self, mailbox: &Mailbox, turn: Turn) {
-        let mut directory = self.directory.lock();
-        if mailbox.is_read_by(turn) {
-            self.remove(&mut directory, mailbox);
-        }
+        self.remove_if(mailbox, || mailbox.is_read_by(turn));
     }
 
     /// Removes the mailboxes that are no longer polled.
     pub async fn keep_tidy(&self) {
         loop {
             sleep(TIDY_EVERY).await;
-            self.openings.retain_recent();
-            let (mut directory, now) = (self.directory.lock(), Instant::now());
+            self.gate.forget_quiet_clients();
+            let now = Instant::now();
             let expired: Vec<_> =
-                directory.mailboxes.values().filter(|m| m.has_expired(now)).cloned().collect();
-            expired.iter().for_each(|mailbox| self.remove(&mut directory, mailbox));
+                self.directory.lock().all().filter(|mailbox| mailbox.has_expired(now)).cloned().collect();
+            expired.iter().for_each(|mailbox| self.remove_if(mailbox, || mailbox.has_expired(now)));
         }
     }
 
-    /// Removes a mailbox, and tells those who were writing to it.
-    fn remove(&self, directory: &mut Directory, mailbox: &Mailbox) {
-        directory.mailboxes.remove(&mailbox.address);
-        let correspondents = match mailbox.host {
-            None => directory.viewers_of.get(&mailbox.address).into_iter().flatten().copied().collect(),
-            Some(host) => {
-                let viewers = directory.viewers_of.entry(host).or_default();
-                viewers.remove(&mailbox.address);
-                if viewers.is_empty() {
-                    directory.viewers_of.remove(&host);
-                }
-                vec![host]
-            }
-        };
-        for other in correspondents.iter().filter_map(|address| directory.mailboxes.get(address)) {
-            if other.host.is_none() != mailbox.host.is_none() {
-                self.put(other, mailbox.address, Vec::new());
-            }
+    /// How many of the mailboxes here are hosts', and how many viewers'.
+    pub fn census(&self) -> (usize, usize) {
+        let directory = self.directory.lock();
+        let hosts = directory.all().filter(|mailbox| mailbox.label.host.is_none()).count();
+        (hosts, directory.all().len() - hosts)
+    }
+
+    pub fn waiting_bytes(&self) -> usize {
+        MEMORY - self.memory.available_permits()
+    }
+
+    /// Says whether a parcel may have a recipient. Another relay's word that it has none comes later.
+    fn route(&self, parcel: Parcel) -> bool {
+        if self.directory.lock().get(parcel.to).is_some() {
+            return self.receive(parcel);
         }
+        self.reserve(&parcel.payload).is_none_or(|memory| self.routing.send(parcel, memory))
+    }
+
+    /// Removes a mailbox, and tells those who were writing to it.
+    fn remove_if(&self, mailbox: &Mailbox, is_abandoned: impl FnOnce() -> bool) {
+        let mut directory = self.directory.lock();
+        if !is_abandoned() {
+            return;
+        }
+        directory.remove(mailbox.label.address);
+        let Some(host) = mailbox.label.host else { return self.interrupt(&directory, mailbox) };
+        drop(directory);
+        self.route(Parcel { from: mailbox.label, to: host, payload: Vec::new() });
+    }
+
+    /// Ends the sessions that pass through a mailbox, by telling their viewers.
+    fn interrupt(&self, directory: &Directory, mailbox: &Mailbox) {
+        let Label { address, host } = mailbox.label;
+        if let Some(host) = host {
+            return self.put(mailbox, host, Vec::new());
+        }
+        directory.viewers_of(address).for_each(|viewer| self.put(viewer, address, Vec::new()));
+        self.routing.announce(address);
     }
 
     /// A viewer has only one correspondent, so it is spared the address.
     fn put(&self, recipient: &Mailbox, from: Address, payload: Vec<u8>) {
-        recipient.put(Envelope { from: recipient.host.is_none().then_some(from), payload }, &self.memory);
+        let from = recipient.label.host.is_none().then_some(from);
+        if let Some(memory) = self.reserve(&payload)
+            && !recipient.put(Envelope { from, payload }, memory)
+        {
+            self.metrics.dropped.inc();
+        }
+    }
+
+    /// A letter's share of the relay's memory. Without one, the letter is lost.
+    fn reserve(&self, payload: &[u8]) -> Option<OwnedSemaphorePermit> {
+        let share = self.memory.clone().try_acquire_many_owned((payload.len() + LETTER_BYTES) as u32);
+        share.inspect_err(|_| _ = self.metrics.dropped.inc()).ok()
     }
 }
 
@@ -145,55 +212,43 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use medulla_link::MailboxKey;
+    use medulla_link::mailbox::messages::{Owner, Role};
 
     use super::*;
+    use crate::Alone;
     use crate::mailbox::Delivery;
 
+    fn office(token: Option<&str>, capacity: usize) -> Office {
+        Office::new(Gate::new(token, capacity), Box::new(Alone), CancellationToken::new())
+    }
+
     fn open(office: &Office, role: Role) -> Result<Arc<Mailbox>, Refusal> {
-        office.open(&Owner { key: MailboxKey::generate(), role }, Ipv4Addr::LOCALHOST.into())
+        let (owner, client) = (Owner { key: MailboxKey::generate(), role }, Ipv4Addr::LOCALHOST.into());
+        office.open(office.gate.admit(&owner, client)?, None, client)
     }
 
     fn host(token: &str) -> Role {
         Role::Host { token: Some(token.into()) }
     }
 
-    fn take(mailbox: &Mailbox) -> Vec<(Option<Address>, Vec<u8>)> {
-        mailbox.read(9, Delivery::Push).envelopes.into_iter().map(|e| (e.from, e.payload)).collect()
-    }
-
     #[test]
     fn hosts_need_the_token_and_there_must_be_room() {
-        let office = Office::new(Some("right"), 2);
+        let office = office(Some("right"), 2);
         assert_eq!(open(&office, host("wrong")).err(), Some(Refusal::Token));
         assert_eq!(open(&office, Role::Host { token: None }).err(), Some(Refusal::Token));
-        let address = open(&office, host("right")).unwrap().address;
+        let address = open(&office, host("right")).unwrap().label.address;
         assert!(open(&office, Role::Viewer(address)).is_ok());
         assert_eq!(open(&office, Role::Viewer(address)).err(), Some(Refusal::Full));
     }
 
     #[test]
-    fn letters_pass_only_between_a_host_and_its_own_viewers() {
-        let office = Office::new(None, 9);
-        let [ours, other] = [(); 2].map(|()| open(&office, host("")).unwrap());
-        let viewer = open(&office, Role::Viewer(ours.address)).unwrap();
-        let snooper = open(&office, Role::Viewer(viewer.address)).unwrap();
-        for (index, sender) in [&ours, &other, &snooper, &viewer].into_iter().enumerate() {
-            office.deliver(sender, Letter { to: Some(viewer.address), payload: vec![index as u8] }).unwrap();
-        }
-        assert_eq!(
-            (take(&viewer), take(&ours)),
-            (vec![(None, vec![0])], vec![(Some(viewer.address), vec![3])])
-        );
-        assert_eq!(
-            (take(&other), take(&snooper)),
-            (vec![(Some(viewer.address), vec![])], vec![(None, vec![])])
-        );
-        assert_eq!(
-            office.deliver(&viewer, Letter { to: None, payload: vec![0; MAX_PAYLOAD + 1] }),
-            Err(Refusal::Size)
-        );
-
-        office.close(&ours, ours.take_turn(None, Delivery::Push));
-        assert_eq!(take(&viewer), [(None, vec![])]);
+    fn a_letter_and_the_whole_relay_are_bounded() {
+        let office = Office { memory: Semaphore::new(3 * LETTER_BYTES + 3).into(), ..office(None, 9) };
+        let host = open(&office, host("")).unwrap();
+        let viewer = open(&office, Role::Viewer(host.label.address)).unwrap();
+        let deliver = |size| office.deliver(&viewer, Letter { to: None, payload: vec![0; size] });
+        assert_eq!(deliver(MAX_PAYLOAD + 1), Err(Refusal::Size));
+        (0..5).try_for_each(|_| deliver(1)).unwrap();
+        assert_eq!((host.read(9, Delivery::Push).envelopes.len(), office.metrics.dropped.get()), (3, 2));
     }
 }

@@ -1,15 +1,16 @@
 //! The browser viewer, served from the binary.
 
 use axum::Router;
-use axum::extract::Path;
+use axum::extract::{Path, RawQuery};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use url::{Url, form_urlencoded};
 
 /// Nothing but the relay's own files, and no way to turn text into markup or code.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-                      require-trusted-types-for 'script'; trusted-types 'none'";
+                      require-trusted-types-for 'script'; trusted-types 'none'; connect-src 'self'";
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {
@@ -18,6 +19,7 @@ macro_rules! embed {
 }
 
 const FILES: &[(&str, &str)] = &embed![
+    "added-links.js",
     "app.js",
     "attention.js",
     "bincode.js",
@@ -32,7 +34,10 @@ const FILES: &[(&str, &str)] = &embed![
     "index.html",
     "inflater.js",
     "layout.css",
+    "link-form.js",
     "link.js",
+    "links.css",
+    "machine.js",
     "mailbox.js",
     "main.js",
     "noise.js",
@@ -65,11 +70,23 @@ const FILES: &[(&str, &str)] = &embed![
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     Router::new()
         .route("/", get("This is a medulla relay. Open a link from `medulla share` to watch a task.\n"))
-        .route("/s/{address}", get(async || file("index.html")))
-        .route("/viewer/{name}", get(async |Path(name): Path<String>| file(&name)))
+        .route("/s/{address}", get(async |RawQuery(query)| file("index.html", &other_relays(query))))
+        .route("/viewer/{name}", get(async |Path(name): Path<String>| file(&name, "")))
 }
 
-fn file(name: &str) -> Response {
+/// A page that lists links of other relays names those in its query, and may connect to them too.
+fn other_relays(query: Option<String>) -> String {
+    let source = |relay: &str| {
+        let origin = Url::parse(relay).ok()?.origin().ascii_serialization();
+        let is_plain = origin.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-:/".contains(&byte));
+        Some(format!(" {origin} ws{}", origin.strip_prefix("http").filter(|_| is_plain)?))
+    };
+    let query = query.unwrap_or_default();
+    let relays = form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name == "relay");
+    relays.filter_map(|(_, relay)| source(&relay)).collect()
+}
+
+fn file(name: &str, other_relays: &str) -> Response {
     let Some((_, content)) = FILES.iter().find(|file| file.0 == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
@@ -79,9 +96,10 @@ fn file(name: &str) -> Response {
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
+    let policy = format!("{POLICY}{other_relays}");
     let headers = [
         (header::CONTENT_TYPE, kind),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, &policy),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-cache"),

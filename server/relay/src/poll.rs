@@ -1,47 +1,127 @@
-//! Mailboxes over plain HTTP.
+//! Mailboxes over plain HTTP. A request may come to any relay, which passes it to the one with the mailbox.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::StatusCode;
-use medulla_link::mailbox::messages::{Batch, MAX_BATCH, POLL_WAIT, Poll, Post, Refusal};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::{Extension, Router, routing};
+use medulla_link::mailbox::messages::{
+    Batch, Cursor, Letter, MAX_BATCH, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
+};
 use medulla_model::codec;
-use tokio::time::timeout;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::time::{Instant, timeout};
 
 use crate::listen::Client;
-use crate::mailbox::Delivery;
+use crate::mailbox::{Delivery, Label, Mailbox};
 use crate::office::Office;
 
-type Response = Result<Vec<u8>, StatusCode>;
+/// A forwarded poll is put again this often, so that the death of the mailbox's relay is soon noticed.
+const FORWARDED_WAIT: Duration = Duration::from_millis(500);
 
-pub async fn poll(
-    State(office): State<Arc<Office>>,
-    Extension(client): Extension<Client>,
-    body: Bytes,
-) -> Response {
-    let Poll { owner, cursor, limit } = codec::decode(&body).or(Err(StatusCode::BAD_REQUEST))?;
-    let batch = async {
-        let mailbox = office.open(&owner, client.address)?;
-        let turn = mailbox.take_turn(cursor, Delivery::Poll);
-        if cursor.is_some() {
-            timeout(POLL_WAIT, mailbox.filled(turn)).await.unwrap_or(Ok(()))?;
-        }
-        Ok(mailbox.read(limit as usize, Delivery::Poll))
-    };
-    Ok(codec::encode::<Result<Batch, Refusal>>(&batch.await))
+/// A request, as one relay passes it to another.
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    Poll { cursor: Option<Cursor>, limit: usize },
+    Post(Vec<Letter>),
 }
 
-pub async fn post(
+impl Errand {
+    /// How long it may wait for a letter.
+    pub fn wait(&self) -> Duration {
+        if let Self::Poll { .. } = self { FORWARDED_WAIT } else { Duration::ZERO }
+    }
+
+    /// Its encoded answer, if the mailbox is here.
+    pub async fn run(self, office: &Office, label: Label) -> Option<Vec<u8>> {
+        let (wait, mailbox) = (self.wait(), office.find(label).transpose()?);
+        Some(match self {
+            Self::Poll { cursor, limit } => {
+                codec::encode(&async { read(office, &*mailbox?, cursor, limit, wait).await }.await)
+            }
+            Self::Post(letters) => {
+                codec::encode(&mailbox.and_then(|mailbox| write(office, &mailbox, letters)))
+            }
+        })
+    }
+
+    async fn forward<T: DeserializeOwned>(self, office: &Office, label: Label) -> Result<Option<T>, Refusal> {
+        let answer = office.routing.forward(label, self).await;
+        office.metrics.forwarded.inc_by(answer.is_some().into());
+        answer.and_then(|answer| codec::decode(&answer).ok()).transpose()
+    }
+}
+
+pub fn routes() -> Router<Arc<Office>> {
+    Router::new()
+        .route(POLL_PATH, routing::post(|office, client, body| answer(office, client, body, poll)))
+        .route(POST_PATH, routing::post(|office, client, body| answer(office, client, body, post)))
+}
+
+async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<Out, Refusal>>>(
     State(office): State<Arc<Office>>,
     Extension(client): Extension<Client>,
     body: Bytes,
-) -> Response {
-    let Post { owner, letters } = codec::decode(&body).or(Err(StatusCode::BAD_REQUEST))?;
-    let opened =
-        if letters.len() > MAX_BATCH { Err(Refusal::Size) } else { office.open(&owner, client.address) };
-    let posted = opened
-        .and_then(|mailbox| letters.into_iter().try_for_each(|letter| office.deliver(&mailbox, letter)));
-    Ok(codec::encode(&posted))
+    serve: fn(Arc<Office>, Client, In) -> F,
+) -> Result<impl IntoResponse, StatusCode> {
+    let request = codec::decode(&body).or(Err(StatusCode::BAD_REQUEST))?;
+    let outcome = serve(office.clone(), client, request).await.inspect_err(|why| office.metrics.refused(why));
+    // Another relay's page may list this one's shares. Only the key in a request grants anything.
+    Ok(([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], codec::encode(&outcome)))
+}
+
+async fn poll(office: Arc<Office>, client: Client, poll: Poll) -> Result<Batch, Refusal> {
+    let (label, cursor, limit) =
+        (office.gate.admit(&poll.owner, client.address)?, poll.cursor, poll.limit as usize);
+    let deadline = Instant::now() + POLL_WAIT;
+    let mailbox = loop {
+        if let Some(mailbox) = office.find(label)? {
+            break mailbox;
+        }
+        let errand = Errand::Poll { cursor, limit: limit.min(office.routing.batch_limit()) };
+        match errand.forward::<Batch>(&office, label).await? {
+            Some(batch)
+                if batch.envelopes.is_empty() && Some(batch.after) == cursor && Instant::now() < deadline => {
+            }
+            Some(batch) => return Ok(batch),
+            None => break office.open(label, cursor, client.address)?,
+        }
+    };
+    read(&office, &mailbox, cursor, limit, deadline - Instant::now()).await
+}
+
+/// All of a mailbox's letters leave from its own relay, which keeps them in order.
+async fn post(office: Arc<Office>, client: Client, Post { owner, letters }: Post) -> Result<(), Refusal> {
+    let label = office.gate.admit(&owner, client.address)?;
+    if letters.len() > MAX_BATCH {
+        return Err(Refusal::Size);
+    } else if let Some(mailbox) = office.find(label)? {
+        return write(&office, &mailbox, letters);
+    }
+    for letters in letters.chunks(office.routing.batch_limit()) {
+        Errand::Post(letters.into()).forward::<()>(&office, label).await?.ok_or(Refusal::Superseded)?;
+    }
+    Ok(())
+}
+
+async fn read(
+    office: &Office,
+    mailbox: &Mailbox,
+    cursor: Option<Cursor>,
+    limit: usize,
+    wait: Duration,
+) -> Result<Batch, Refusal> {
+    let turn = mailbox.take_turn(cursor, Delivery::Poll);
+    office.greet(mailbox, cursor);
+    if cursor.is_some() {
+        timeout(wait, mailbox.filled(turn)).await.unwrap_or(Ok(()))?;
+    }
+    Ok(mailbox.read(limit, Delivery::Poll))
+}
+
+fn write(office: &Office, mailbox: &Mailbox, letters: Vec<Letter>) -> Result<(), Refusal> {
+    letters.into_iter().try_for_each(|letter| office.deliver(mailbox, letter))
 }

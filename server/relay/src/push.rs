@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
@@ -28,32 +28,41 @@ pub async fn upgrade(
     let limited =
         upgrade.max_message_size(MAX_PUSHED).max_frame_size(MAX_PUSHED).max_write_buffer_size(MAX_BODY);
     limited.read_buffer_size(4 << 10).write_buffer_size(4 << 10).on_upgrade(async move |mut socket| {
-        if let Err(error) = serve(&office, &client, &mut socket).await
-            && let Some(refusal) = error.downcast_ref::<Refusal>()
-        {
-            let close = CloseFrame { code: close_code::POLICY, reason: refusal.to_string().into() };
-            timeout(HANDSHAKE, socket.send(Message::Close(Some(close)))).await.ok();
-        }
+        let close = match serve(&office, &client, &mut socket).await.map_err(Error::downcast::<Refusal>) {
+            Err(Ok(refusal)) => {
+                office.metrics.refused(&refusal);
+                CloseFrame { code: close_code::POLICY, reason: refusal.to_string().into() }
+            }
+            _ if office.stop.is_cancelled() => {
+                CloseFrame { code: close_code::RESTART, reason: "it is stopping".into() }
+            }
+            _ => return,
+        };
+        timeout(HANDSHAKE, socket.send(Message::Close(Some(close)))).await.ok();
     })
 }
 
 async fn serve(office: &Office, client: &Client, socket: &mut WebSocket) -> Result<()> {
     let first = timeout(HANDSHAKE, socket.recv()).await?.context("closed")??;
     let Open { owner, cursor } = codec::decode(&first.into_data())?;
-    let opened = office.open(&owner, client.address);
+    let opened = office
+        .gate
+        .admit(&owner, client.address)
+        .and_then(|label| office.open(label, cursor, client.address));
     let answer = Message::binary(codec::encode(&opened.as_ref().map(drop)));
     let mailbox = match opened {
         Ok(mailbox) => mailbox,
-        Err(_) => return Ok(socket.send(answer).await?),
+        Err(refusal) => return socket.send(answer).await.map_or(Ok(()), |()| Err(refusal.into())),
     };
     let turn = mailbox.take_turn(cursor, Delivery::Push);
+    office.greet(&mailbox, cursor);
     let outcome = async {
         socket.send(answer).await?;
         carry(office, &mailbox, turn, socket).await
     };
-    let outcome = outcome.await;
+    let outcome = office.stop.run_until_cancelled(outcome).await;
     office.close(&mailbox, turn);
-    outcome
+    outcome.unwrap_or(Ok(()))
 }
 
 async fn carry(office: &Office, mailbox: &Mailbox, turn: Turn, socket: &mut WebSocket) -> Result<()> {

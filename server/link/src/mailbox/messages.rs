@@ -28,7 +28,7 @@ pub const MAX_BODY: usize = MAX_BATCH * MAX_PUSHED;
 /// How long a relay holds a poll of an empty mailbox.
 pub const POLL_WAIT: Duration = Duration::from_secs(20);
 
-/// Who is asking. A mailbox comes into being when it is first opened.
+/// Who is asking. A mailbox comes into being when it is first read.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Owner {
     /// The mailbox's key.
@@ -111,7 +111,7 @@ pub struct Letter {
 pub struct Envelope {
     /// The viewer that it is from. A viewer's envelopes all come from its host.
     pub from: Option<Address>,
-    /// A letter's payload. An empty one is the relay's word that the sender is not there.
+    /// A letter's payload. An empty one is the relay's word that the sender is not there, or has started afresh.
     #[serde(with = "serde_bytes")]
     pub payload: Vec<u8>,
 }
@@ -131,7 +131,7 @@ pub enum Refusal {
     /// A letter or a post is over a limit of size.
     #[error("the relay takes nothing so large")]
     Size,
-    /// Another request is now reading this mailbox.
-    #[error("the mailbox was opened again")]
+    /// Another request is now reading this mailbox, or the relay no longer has it.
+    #[error("the mailbox was closed, or opened again")]
     Superseded,
 }

@@ -1,0 +1,75 @@
+//! Who may use the relay, and how many at a time.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use governor::{DefaultKeyedRateLimiter, RateLimiter};
+use medulla_link::mailbox::messages::{Owner, Refusal, Role};
+use sha2::{Digest, Sha256};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::mailbox::{Label, quota};
+
+/// New mailboxes and wrong tokens from one IP address: in a second, and at least in a burst.
+const OPENINGS: (u32, u32) = (500, 5_000);
+
+pub struct Gate {
+    /// Digests are compared, so the time that it takes says nothing of the token.
+    token_digest: Option<[u8; 32]>,
+    /// The most connections, and the most mailboxes.
+    pub capacity: usize,
+    places: Arc<Semaphore>,
+    openings: DefaultKeyedRateLimiter<IpAddr>,
+}
+
+impl Gate {
+    pub fn new(token: Option<&str>, capacity: usize) -> Self {
+        // When a relay fails, all of its clients come at once, and from the load balancer's address.
+        let burst = OPENINGS.1.max(capacity as u32);
+        Self {
+            token_digest: token.map(|token| Sha256::digest(token).into()),
+            capacity,
+            places: Semaphore::new(capacity).into(),
+            openings: RateLimiter::keyed(quota((OPENINGS.0, burst))),
+        }
+    }
+
+    /// A place for one more connection, if there is one.
+    pub fn enter(&self) -> Option<OwnedSemaphorePermit> {
+        self.places.clone().try_acquire_owned().ok()
+    }
+
+    pub fn connections(&self) -> usize {
+        self.capacity - self.places.available_permits()
+    }
+
+    /// Waits until the last connection has closed.
+    pub async fn emptied(&self) {
+        drop(self.places.acquire_many(self.capacity as u32).await);
+    }
+
+    /// The label of the mailbox that `owner` may use.
+    pub fn admit(&self, owner: &Owner, client: IpAddr) -> Result<Label, Refusal> {
+        let host = match &owner.role {
+            Role::Viewer(host) => Some(*host),
+            Role::Host { token } => self.check_token(token.as_deref(), client).map(|()| None)?,
+        };
+        Ok(Label { address: owner.key.address(), host })
+    }
+
+    pub fn check_token(&self, token: Option<&str>, client: IpAddr) -> Result<(), Refusal> {
+        let given = token.map(|token| Sha256::digest(token).into());
+        if self.token_digest.is_some() && given != self.token_digest {
+            return self.count_opening(client).and(Err(Refusal::Token));
+        }
+        Ok(())
+    }
+
+    pub fn count_opening(&self, client: IpAddr) -> Result<(), Refusal> {
+        self.openings.check_key(&client).map_err(|_| Refusal::Rate)
+    }
+
+    pub fn forget_quiet_clients(&self) {
+        self.openings.retain_recent();
+    }
+}

@@ -1,0 +1,243 @@
+//! Routing over core NATS. Its subscriptions are the only record of where a mailbox is.
+//!
+//! | Subject | Subscriber | Carries |
+//! |---|---|---|
+//! | `medulla.v1.mailbox.ADDRESS` | The relay with that mailbox | A [`Message`] |
+//! | `medulla.v1.hosts` | Every relay | The address of a host whose sessions are over |
+//! | `medulla.v1.absent.RELAY.FROM.TO` | The relay that sent a parcel | NATS's "no responders" for it |
+//! | `medulla.v1.inbox.>` | The relay that forwarded an errand | Its answer |
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use async_nats::connection::State;
+use async_nats::{Client, Event, Subscriber};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use medulla_link::Address;
+use medulla_link::mailbox::messages::MAX_PUSHED;
+use medulla_model::codec;
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, oneshot};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::{NatsAccess, Parcel, Routing};
+use crate::mailbox::Label;
+use crate::office::Office;
+use crate::poll::Errand;
+
+const HOSTS: &str = "medulla.v1.hosts";
+
+/// How long a relay has to answer an errand, beyond any wait in it, before it is taken for dead.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// The default is a minute, and three unanswered pings show that a server is dead.
+const PING_EVERY: Duration = Duration::from_secs(1);
+const RECONNECT_EVERY: Duration = Duration::from_millis(200);
+
+/// How many messages may wait on one subscription. It is read without pause, so only a burst does.
+const SUBSCRIPTION_QUEUE: usize = 8192;
+
+/// What is sent to the relay that has a mailbox.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Parcel(Parcel),
+    Errand(Label, Errand),
+    /// Another relay has it now.
+    Claimed,
+}
+
+/// What waits to go out. The library's own queue makes its callers wait, and they hold locks.
+enum Order {
+    Claim(Address, CancellationToken),
+    Send(Parcel, OwnedSemaphorePermit),
+    Announce(Address),
+    Flush(oneshot::Sender<()>),
+}
+
+/// A relay's connection to NATS.
+pub struct Nats {
+    client: Client,
+    /// The start of this relay's `absent` subjects.
+    absent: String,
+    orders: UnboundedSender<Order>,
+    inbox: Mutex<Inbox>,
+}
+
+struct Inbox {
+    orders: UnboundedReceiver<Order>,
+    events: UnboundedReceiver<Event>,
+    hosts: Subscriber,
+    absences: Subscriber,
+}
+
+fn subject(address: Address) -> String {
+    format!("medulla.v1.mailbox.{address}")
+}
+
+impl Nats {
+    /// Connects. A connection that breaks later is made again for as long as that takes.
+    pub async fn connect(access: &NatsAccess) -> Result<Self> {
+        let ((orders, queue), (report, events)) = (unbounded_channel(), unbounded_channel());
+        let options = async_nats::ConnectOptions::new()
+            .name("medulla relay")
+            .no_echo()
+            .custom_inbox_prefix("medulla.v1.inbox")
+            .ping_interval(PING_EVERY)
+            .reconnect_delay_callback(|attempt| if attempt > 1 { RECONNECT_EVERY } else { Duration::ZERO })
+            .subscription_capacity(SUBSCRIPTION_QUEUE)
+            .event_callback(move |event| std::future::ready(drop(report.send(event))));
+        let client = access.connect(options).await?;
+        let limit = client.max_payload();
+        ensure!(limit >= MAX_PUSHED, "NATS's max_payload is {limit} bytes; raise it to 64KB or more");
+        let absent = format!("medulla.v1.absent.{}.", medulla_link::new_token());
+        let (hosts, absences) =
+            (client.subscribe(HOSTS).await?, client.subscribe(format!("{absent}>")).await?);
+        Ok(Self { client, absent, orders, inbox: Inbox { orders: queue, events, hosts, absences }.into() })
+    }
+
+    async fn obey(&self, order: Order, office: &Arc<Office>) -> Result<()> {
+        let (client, encode) = (&self.client, |message: Message| codec::encode(&message).into());
+        match order {
+            Order::Claim(_, closed) if closed.is_cancelled() => {}
+            Order::Claim(address, closed) => {
+                let receiving = receive(
+                    client.clone(),
+                    client.subscribe(subject(address)).await?,
+                    address,
+                    office.clone(),
+                );
+                tokio::spawn(closed.run_until_cancelled_owned(receiving));
+                client.publish(subject(address), encode(Message::Claimed)).await?;
+            }
+            Order::Send(parcel, _memory) => {
+                let absent = format!("{}{}.{}", self.absent, parcel.from.address, parcel.to);
+                client
+                    .publish_with_reply(subject(parcel.to), absent, encode(Message::Parcel(parcel)))
+                    .await?;
+                office.metrics.routed.inc();
+            }
+            Order::Announce(host) => client.publish(HOSTS, codec::encode(&host).into()).await?,
+            Order::Flush(_done) => client.flush().await?,
+        }
+        Ok(())
+    }
+
+    /// The sender and the recipient of the parcel that found nobody.
+    fn absentee(&self, subject: &str) -> Option<(Address, Address)> {
+        let (from, to) = subject.strip_prefix(&self.absent)?.split_once('.')?;
+        Address::parse(from).zip(Address::parse(to))
+    }
+}
+
+impl Routing for Nats {
+    fn claim(&self, address: Address, closed: CancellationToken) {
+        self.orders.send(Order::Claim(address, closed)).ok();
+    }
+
+    fn send(&self, parcel: Parcel, memory: OwnedSemaphorePermit) -> bool {
+        // The library would keep it for after the reconnect, when its session is over.
+        self.is_connected() && self.orders.send(Order::Send(parcel, memory)).is_ok()
+    }
+
+    fn announce(&self, host: Address) {
+        if self.is_connected() {
+            self.orders.send(Order::Announce(host)).ok();
+        }
+    }
+
+    fn forward(&self, label: Label, errand: Errand) -> BoxFuture<'_, Option<Vec<u8>>> {
+        Box::pin(async move {
+            let (patience, message) = (errand.wait() + PATIENCE, Message::Errand(label, errand));
+            let request = self.client.request(subject(label.address), codec::encode(&message).into());
+            let answer = self.is_connected().then(|| timeout(patience, request))?.await.ok()?.ok()?;
+            Some(answer.payload.into()).filter(|answer: &Vec<u8>| !answer.is_empty())
+        })
+    }
+
+    fn batch_limit(&self) -> usize {
+        (self.client.max_payload() / MAX_PUSHED).max(1)
+    }
+
+    fn is_connected(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    fn flush(&self) -> BoxFuture<'_, ()> {
+        let (done, flushed) = oneshot::channel();
+        self.orders.send(Order::Flush(done)).ok();
+        Box::pin(async { flushed.await.unwrap_or(()) })
+    }
+
+    fn run(&self, office: Arc<Office>) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            let Inbox { orders, events, hosts, absences } = &mut *self.inbox.lock().await;
+            let sending = async {
+                while let Some(order) = orders.recv().await {
+                    if let Err(error) = self.obey(order, &office).await {
+                        tracing::warn!("cannot write to NATS: {error}");
+                    }
+                }
+            };
+            let announcements = async {
+                while let Some(message) = hosts.next().await {
+                    codec::decode(&message.payload).into_iter().for_each(|host| office.tell_viewers(host));
+                }
+            };
+            let bounces = async {
+                while let Some(message) = absences.next().await {
+                    self.absentee(&message.subject)
+                        .into_iter()
+                        .for_each(|(from, to)| office.bounce(from, to));
+                }
+            };
+            tokio::join!(sending, announcements, bounces, follow(events, &office));
+        })
+    }
+}
+
+/// Takes in what is sent to one mailbox. An empty answer says that it is not here after all.
+async fn receive(client: Client, mut messages: Subscriber, address: Address, office: Arc<Office>) {
+    while let Some(async_nats::Message { payload, reply, .. }) = messages.next().await {
+        let errand = match codec::decode(&payload) {
+            Ok(Message::Parcel(parcel)) => match office.receive(parcel) {
+                true => continue,
+                false => None,
+            },
+            Ok(Message::Errand(label, errand)) => Some((label, errand)),
+            Ok(Message::Claimed) => return office.give_up(address),
+            Err(_) => continue,
+        };
+        let (client, office) = (client.clone(), office.clone());
+        tokio::spawn(async move {
+            let answer = match errand {
+                Some((label, errand)) => errand.run(&office, label).await,
+                None => None,
+            };
+            client.publish(reply?, answer.unwrap_or_default().into()).await.ok()
+        });
+    }
+}
+
+/// Core NATS delivers at most once, so around a break in the connection any letter may be lost.
+async fn follow(events: &mut UnboundedReceiver<Event>, office: &Office) {
+    let (mut was_connected, mut last) = (true, Some(Event::Connected));
+    while let Some(event) = events.recv().await {
+        match event {
+            Event::Connected | Event::Disconnected if was_connected != (event == Event::Connected) => {
+                was_connected = !was_connected;
+                office.metrics.nats_disconnections.inc_by((!was_connected).into());
+                office.start_over();
+            }
+            Event::SlowConsumer(_) => _ = office.metrics.dropped.inc(),
+            _ => {}
+        }
+        if last.as_ref() != Some(&event) {
+            tracing::warn!("NATS: {event}");
+        }
+        last = Some(event);
+    }
+}
