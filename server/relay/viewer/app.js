@@ -1,64 +1,73 @@
-// Decides what is shown and asked for, from the session, the link's task and whether the tab is visible.
+// Decides what is shown and asked for, from the machines, the link's task and whether the tab is visible.
 
+import { permitRelays, updateLinks } from './added-links.js';
 import { Attention } from './attention.js';
 import { find, setText } from './dom.js';
 import { Refused, reasonOf } from './errors.js';
+import { bindLinkForm, showMachines } from './link-form.js';
+import { parseLink } from './link.js';
+import { Machine } from './machine.js';
 import { showTasks } from './task-list.js';
 import { TaskView } from './task-view.js';
-import { Scope, sleep } from './waiting.js';
-import { hasEnded, spellId } from './wire-task.js';
+import { Scope } from './waiting.js';
+import { hasEnded } from './wire-task.js';
 import { moment, sentence } from './words.js';
 
+/** @import { AddedLink } from './added-links.js' */
 /** @import { Link } from './link.js' */
+/** @import { Task } from './machine.js' */
 /** @import { Session } from './session.js' */
-/** @import { TaskInfo } from './wire-task.js' */
 
-/** Gathers a burst of changes to the list into fewer answers. */
-const ROSTER_PAUSE_MS = 50;
+const HEALTH = { connecting: 'Connecting', live: 'Live', lost: 'Reconnecting', ended: 'Disconnected' };
+
+/** How often the browser is told when each added link last answered. */
+const SIGHTING_MS = 30_000;
 
 export class App {
   view = new TaskView(() => this.refresh());
-  #attention = new Attention(({ id }) => (location.hash = `${this.#home}/${spellId(id)}`));
-  #home;
-  /** The name or id in the link. */
+  #attention = new Attention(({ key }) => (location.hash = `${this.#link.home}/${key}`));
+  #link;
+  /** The machine of the page's own link. */
+  #own;
+  /** @type {Machine[]} */
+  #added = [];
+  /** The name or id in the link, after any machine's name and a colon. */
   #wanted;
-  /** @type {string | null} The id of the share's task, if it has just one. */
-  #only = null;
   /** @type {string | null} The name or id that the view's task was found by. */
   #found = null;
-  /** @type {TaskInfo[]} */
-  #tasks = [];
-  /** @type {Session | null} */
-  #session = null;
   #watching = new AbortController();
 
-  /** @param {Link} link */
-  constructor({ home, task }) {
-    this.#home = home;
-    this.#wanted = task;
-    find('#back').setAttribute('href', home);
-  }
-
-  /** @param {Session} session */
-  onSession(session) {
-    this.#attempt(this.#start(session), session.signal);
-  }
-
-  /** @param {string} reason */
-  onLost(reason) {
-    this.#session = null;
-    this.#report('lost', 'Reconnecting', sentence(reason));
-  }
-
   /**
-   * What was last seen stays on the page.
-   * @param {string} reason
+   * @param {Link} link
+   * @param {AddedLink[]} added
    */
-  onEnd(reason) {
-    this.#session = null;
-    this.#report('ended', 'Disconnected', sentence(reason));
-    setText(find('#expiry'), '');
-    this.#attention.update([], null);
+  constructor(link, added) {
+    this.#link = link;
+    this.#wanted = link.task;
+    this.#own = new Machine('', link, this);
+    added.forEach((link) => this.#connect(link));
+    find('#back').setAttribute('href', link.home);
+    bindLinkForm((name, href) => this.#add(name, href));
+    setInterval(() => this.#saveSightings(), SIGHTING_MS);
+    if (added.length > 0) this.refresh();
+  }
+
+  /** @param {Machine} machine */
+  onHealth(machine) {
+    if (machine !== this.#own) this.#saveSightings();
+    if (machine === this.#current.machine) this.refresh();
+    else this.#show(this.view.task, this.#found);
+  }
+
+  /** @param {Machine} machine */
+  onTasks(machine) {
+    const before = this.view.task;
+    this.#show(before, this.#found);
+    if (machine !== this.#current.machine || !machine.session) return;
+    // A transcript stops following at its task's end, and a task can be resumed.
+    if (before && hasEnded(before) && before.stateSince !== this.view.task?.stateSince) this.refresh();
+    const { signal } = machine.session;
+    this.#attempt(this.view.lookForConversation(machine.session, signal), signal);
   }
 
   /** @param {string | null} task A name or id, or `null` for the list. */
@@ -67,47 +76,84 @@ export class App {
     this.refresh();
   }
 
-  /** Stops what is streaming, and starts what should be. */
+  /** Stops what is streaming, and starts what should be. What was last seen stays on the page. */
   refresh() {
     this.#watching.abort();
-    const wanted = this.#wanted ?? this.#only;
-    const listed = this.#tasks.find(({ id }) => spellId(id) === wanted);
-    if (wanted !== this.#found) this.#show(listed ?? null, wanted);
-    document.body.dataset.page = wanted ? 'task' : 'list';
-    if (!this.#session) return;
-    this.#report('live', 'Live', '');
-    if (!wanted || document.hidden) return;
-    this.#watching = new Scope(this.#session.signal);
-    this.#attempt(this.#watch(this.#session, wanted, this.#watching.signal), this.#watching.signal);
+    const { wanted, machine, name } = this.#current;
+    const shown = wanted === this.#found ? this.view.task : this.#tasks.find(({ key }) => key === wanted);
+    this.#show(shown ?? null, wanted);
+    this.#report(machine);
+    if (!machine?.session || !name || document.hidden) return;
+    this.#watching = new Scope(machine.session.signal);
+    this.#attempt(this.#watch(machine, machine.session, name, this.#watching.signal), this.#watching.signal);
   }
 
-  /** @param {Session} session */
-  async #start(session) {
-    const { signal } = session;
-    const { scope, expiresAt } = await session.ask('Grant', null, signal);
-    this.#only = scope.tag === 'Only' && scope.value.length === 1 ? spellId(scope.value[0]) : null;
-    document.body.dataset.scope = this.#only ? 'one' : 'many';
-    setText(find('#expiry'), expiresAt === null ? 'Read-only' : `Read-only until ${moment(expiresAt)}`);
-    this.#session = session;
+  /** The task to show, if any; its machine, or else the page's own; and what it is called there. */
+  get #current() {
+    const wanted = this.#wanted ?? (this.#added.length === 0 ? this.#own.only : null);
+    const [name, remote] = wanted?.split(':').reverse() ?? [];
+    return { wanted, name, machine: remote ? this.#named(remote) : this.#own };
+  }
+
+  /** Among several machines, nothing is claimed of one that is away. */
+  get #tasks() {
+    if (this.#added.length === 0) return this.#own.tasks;
+    return [this.#own, ...this.#added].flatMap(({ health, tasks }) => (health === 'live' ? tasks : []));
+  }
+
+  /** @param {string} name */
+  #named(name) {
+    return this.#added.find((machine) => machine.name.toLowerCase() === name.toLowerCase());
+  }
+
+  /** @param {AddedLink} added */
+  #connect({ name, href, lastSeen }) {
+    this.#added.push(Object.assign(new Machine(name, parseLink(href), this), { lastSeen }));
+  }
+
+  /** @type {(name: string, href: string) => Promise<void>} */
+  async #add(name, href) {
+    if (this.#named(name)) throw new Error(`there is a link called ${name} already`);
+    if (parseLink(href).relay.protocol === 'http:' && location.protocol === 'https:')
+      throw new Error('a page that came over HTTPS cannot reach a relay over plain HTTP');
+    const added = { name, href, lastSeen: null };
+    if (await this.#change((links) => [...links.filter((link) => link.name !== name), added]))
+      this.#connect(added);
     this.refresh();
-    // The list is followed even in a hidden tab, which is when its news matters most.
-    for (let /** @type {number | null} */ known = null; ; await sleep(ROSTER_PAUSE_MS, signal)) {
-      /** @type {{ version: number, tasks: TaskInfo[] }} */
-      const { version, tasks } = await session.ask('Roster', known, signal);
-      known = version;
-      this.#tasks = tasks;
-      const before = this.view.task;
-      this.#show(before, this.#found);
-      // A transcript stops following at its task's end, and a task can be resumed.
-      if (before && hasEnded(before) && before.stateSince !== this.view.task?.stateSince) this.refresh();
-      this.#attempt(this.view.lookForConversation(session, signal), signal);
-    }
   }
 
-  /** @type {(session: Session, wanted: string, signal: AbortSignal) => Promise<void>} */
-  async #watch(session, wanted, signal) {
-    const task = this.view.task ?? (await session.ask('Find', wanted, signal));
-    this.#show(task, wanted);
+  /** @param {Machine} machine */
+  async #remove(machine) {
+    machine.close();
+    this.#added = this.#added.filter((other) => other !== machine);
+    await this.#change((links) => links.filter(({ name }) => name !== machine.name));
+    this.refresh();
+  }
+
+  /**
+   * Changes the stored links, and says whether the page can stay as it is loaded.
+   * @param {(links: AddedLink[]) => AddedLink[]} change
+   */
+  async #change(change) {
+    /** @type {AddedLink[]} */
+    let links = [];
+    await updateLinks(this.#link, (before) => (links = change(before)));
+    return permitRelays(links.map(({ href }) => parseLink(href)));
+  }
+
+  #saveSightings() {
+    /** @param {AddedLink} link */
+    const seen = (link) => {
+      const machine = this.#named(link.name);
+      return { ...link, lastSeen: machine?.session?.heardAt ?? machine?.lastSeen ?? link.lastSeen };
+    };
+    if (this.#added.length > 0) updateLinks(this.#link, (links) => links.map(seen)).catch(reportError);
+  }
+
+  /** @type {(machine: Machine, session: Session, name: string, signal: AbortSignal) => Promise<void>} */
+  async #watch(machine, session, name, signal) {
+    const task = this.view.task ?? machine.claim(await session.ask('Find', name, signal));
+    this.#show(task, this.#found);
     const { panes, tab } = this.view;
     await Promise.all([
       panes[tab].watch(session, task.id, signal),
@@ -115,14 +161,16 @@ export class App {
     ]);
   }
 
-  /** @type {(found: TaskInfo | null, foundBy: string | null) => void} */
+  /** @type {(found: Task | null, foundBy: string | null) => void} */
   #show(found, foundBy) {
+    const tasks = this.#tasks;
     // The list is kept current, but leaves out tasks that ended long ago.
-    const task = this.#tasks.find(({ id }) => id === found?.id) ?? found;
+    const task = tasks.find(({ key }) => key === found?.key) ?? found;
     this.#found = foundBy;
     this.view.show(task);
-    showTasks(this.#tasks, task?.id, this.#home);
-    this.#attention.update(this.#tasks, task);
+    showTasks(tasks, task?.key, this.#link.home);
+    showMachines(this.#added, (machine) => this.#remove(machine));
+    this.#attention.update(this.#added.length === 0 && this.#own.health === 'ended' ? [] : tasks, task);
   }
 
   /**
@@ -137,10 +185,26 @@ export class App {
     });
   }
 
-  /** @type {(health: 'live' | 'lost' | 'ended', word: string, notice: string) => void} */
-  #report(health, word, notice) {
-    document.body.dataset.health = health;
-    setText(find('#health'), word);
-    setText(find('#notice'), notice);
+  /**
+   * Says how the machine in view is. Until there is something to show, that is all of the page.
+   * @param {Machine | undefined} machine
+   */
+  #report(machine) {
+    const { dataset } = document.body;
+    const missing = {
+      health: /** @type {const} */ ('ended'),
+      trouble: 'no link of that name has been added here',
+      expiresAt: null,
+    };
+    const { health, trouble, expiresAt } = machine ?? missing;
+    if (dataset.page || health === 'live' || this.#added.length > 0)
+      dataset.page = this.#current.wanted ? 'task' : 'list';
+    const hasFailed = health === 'ended' && !dataset.page;
+    dataset.health = hasFailed ? 'failed' : health;
+    dataset.scope = this.#own.only && this.#added.length === 0 ? 'one' : 'many';
+    setText(find('#health'), hasFailed ? 'Not connected' : HEALTH[health]);
+    setText(find('#notice'), trouble && sentence(trouble));
+    const until = expiresAt === null ? '' : ` until ${moment(expiresAt)}`;
+    setText(find('#expiry'), health === 'ended' || !dataset.page ? '' : `Read-only${until}`);
   }
 }

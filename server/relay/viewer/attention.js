@@ -1,10 +1,9 @@
 // Says that a task is waiting to someone who is looking elsewhere: in the title, and by notification.
 
 import { find } from './dom.js';
-import { spellId } from './wire-task.js';
 import { printable } from './words.js';
 
-/** @import { TaskInfo } from './wire-task.js' */
+/** @import { Task } from './machine.js' */
 
 /** The most notifications for one change of the list. */
 const MAX_AT_ONCE = 5;
@@ -16,7 +15,7 @@ export class Attention {
   #known = new Set();
   #open;
 
-  /** @param {(task: TaskInfo) => void} open Called when a notification is clicked. */
+  /** @param {(task: Task) => void} open Called when a notification is clicked. */
   constructor(open) {
     this.#open = open;
     this.#button.hidden = !('Notification' in window);
@@ -28,25 +27,25 @@ export class Attention {
   }
 
   /**
-   * @param {TaskInfo[]} tasks
-   * @param {TaskInfo | null} current
+   * @param {Task[]} tasks
+   * @param {Task | null} current
    */
   update(tasks, current) {
     const waiting = tasks.filter(({ state }) => state.tag === 'Waiting');
     const subject = waiting.length > 0 ? `(${waiting.length}) ${waiting[0].name} is waiting` : current?.name;
     document.title = subject ? `${subject} · medulla` : 'medulla';
 
-    /** @param {TaskInfo} task */
-    const wait = ({ id, stateSince, question }) => `${id} ${stateSince} ${question}`;
+    /** @param {Task} task */
+    const wait = ({ key, stateSince, question }) => `${key} ${stateSince} ${question}`;
     const news = waiting.filter((task) => !this.#known.has(wait(task)));
     this.#known = new Set(waiting.map(wait));
     if (this.#isOn) news.slice(0, MAX_AT_ONCE).forEach((task) => this.#notify(task));
   }
 
-  /** @param {TaskInfo} task */
+  /** @param {Task} task */
   #notify(task) {
     try {
-      const options = { body: printable(task.question ?? ''), tag: `${spellId(task.id)} ${task.stateSince}` };
+      const options = { body: printable(task.question ?? ''), tag: `${task.key} ${task.stateSince}` };
       new Notification(`${task.name} is waiting`, options).onclick = () => {
         window.focus();
         this.#open(task);

@@ -22,6 +22,17 @@ export function concat(pieces) {
   return whole;
 }
 
+/** @param {string} text */
+export const fromBase64Url = (text) =>
+  Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (byte) => byte.charCodeAt(0));
+
+/** @param {Bytes} bytes */
+export const toBase64Url = (bytes) =>
+  btoa(String.fromCharCode(...bytes))
+    .replaceAll('+', '-')
+    .replaceAll('/', '_')
+    .replaceAll('=', '');
+
 /** Reads bytes from the front, and never past the end. */
 export class Reader {
   #bytes;

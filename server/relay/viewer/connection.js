@@ -4,7 +4,7 @@ import { Channel, Rejected, Silence } from './channel.js';
 import { Fatal, reasonOf } from './errors.js';
 import { Mailbox } from './mailbox.js';
 import { Session } from './session.js';
-import { Backoff, sleep } from './waiting.js';
+import { Backoff, Scope } from './waiting.js';
 
 /** @import { Link } from './link.js' */
 
@@ -15,14 +15,15 @@ const REJECTIONS = 5;
  * Throws why the link can never work again.
  * @param {Link} link
  * @param {{ onSession(session: Session): void, onLost(reason: string): void }} listener
+ * @param {AbortSignal} parent
  * @returns {Promise<never>}
  */
-export async function keepConnected(link, listener) {
-  const lifetime = new AbortController();
+export async function keepConnected(link, listener, parent) {
+  const lifetime = new Scope(parent);
   const { signal } = lifetime;
   const mailbox = new Mailbox(link, signal);
   const patience = new Backoff(1000, 8000);
-  const pause = new Backoff(20, 2000);
+  const pause = new Backoff(20, 1000);
   let rejections = 0;
   let isSecretProven = false;
   let welcomeMs = patience.next();
@@ -52,7 +53,8 @@ export async function keepConnected(link, listener) {
         mailbox.redial();
       }
       listener.onLost(reasonOf(error));
-      await sleep(pause.next(), signal);
+      // A host that comes back is announced, which ends the pause.
+      await mailbox.events.nextWithin(pause.next(), signal);
     }
   }
 }

@@ -1,5 +1,6 @@
 // Reads a share link: `RELAY/s/ADDRESS#SECRET`, to which a viewer may add `/TASK`.
 
+import { fromBase64Url } from './bytes.js';
 import { Fatal } from './errors.js';
 
 /** @import { Bytes } from './bytes.js' */
@@ -11,13 +12,17 @@ import { Fatal } from './errors.js';
  * @returns {Link} Its `home` is the fragment without a task.
  */
 export function parseLink(href) {
-  const { pathname, hash } = new URL(href);
-  const [home, task] = hash.split('/');
+  // Mail and chat programs wrap links in these.
+  const text = href.replace(/^[\s<"']+|[\s>"']+$/g, '');
+  const url = URL.canParse(text) ? new URL(text) : null;
+  if (!url?.protocol.startsWith('http') || !url.pathname.includes('/s/'))
+    throw new Fatal('that is not a link from `medulla share`');
+  const [home, task] = url.hash.split('/');
   if (!home) throw new Fatal('the link lacks its #secret; copy all of it');
-  const secret = fromBase64Url(home.slice(1), 48);
+  const secret = piece(home.slice(1), 48);
   return {
-    relay: new URL('..', href),
-    address: fromBase64Url(pathname.slice(pathname.lastIndexOf('/') + 1), 16),
+    relay: new URL('..', url),
+    address: piece(url.pathname.slice(url.pathname.lastIndexOf('/') + 1), 16),
     secret: { hostPublic: secret.subarray(0, 32), password: secret.subarray(32) },
     home,
     task: task ? percentDecode(task) : null,
@@ -28,11 +33,11 @@ export function parseLink(href) {
  * @param {string} text
  * @param {number} length How many bytes it must spell.
  */
-function fromBase64Url(text, length) {
+function piece(text, length) {
   if (text.length !== Math.ceil((length * 4) / 3) || !/^[\w-]+$/.test(text)) {
     throw new Fatal('the link is damaged or cut short; copy all of it');
   }
-  return Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (byte) => byte.charCodeAt(0));
+  return fromBase64Url(text);
 }
 
 /** @param {string} text */

@@ -1,7 +1,7 @@
 // Checks that the page can run, and wires the browser's events to it.
 
+import { loadLinks, permitRelays } from './added-links.js';
 import { App } from './app.js';
-import { keepConnected } from './connection.js';
 import { find, setText } from './dom.js';
 import { Fatal, reasonOf } from './errors.js';
 import { parseLink } from './link.js';
@@ -37,7 +37,8 @@ function bindKeys({ view }) {
     Escape: () => find('#back').click(),
   };
   addEventListener('keydown', ({ key, ctrlKey, metaKey, altKey }) => {
-    if (view.task && !ctrlKey && !metaKey && !altKey) actions[key]?.();
+    if (view.task && !ctrlKey && !metaKey && !altKey && !document.querySelector('dialog[open]'))
+      actions[key]?.();
   });
 }
 
@@ -54,17 +55,15 @@ addEventListener('hashchange', () => {
 try {
   await requireCryptography();
   const link = parseLink(location.href);
-  app = new App(link);
-  bindKeys(app);
-  document.addEventListener('visibilitychange', () => app?.refresh());
-  setInterval(tickAges, 1000);
-  await keepConnected(link, app);
-} catch (error) {
-  if (app && document.body.dataset.page) {
-    app.onEnd(reasonOf(error));
-  } else {
-    document.body.dataset.health = 'failed';
-    setText(find('#health'), 'Not connected');
-    setText(find('#notice'), sentence(reasonOf(error)));
+  const added = await loadLinks(link);
+  if (permitRelays(added.map(({ href }) => parseLink(href)))) {
+    app = new App(link, added);
+    bindKeys(app);
+    document.addEventListener('visibilitychange', () => app?.refresh());
+    setInterval(tickAges, 1000);
   }
+} catch (error) {
+  document.body.dataset.health = 'failed';
+  setText(find('#health'), 'Not connected');
+  setText(find('#notice'), sentence(reasonOf(error)));
 }

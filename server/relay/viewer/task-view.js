@@ -6,15 +6,15 @@ import { TranscriptPane } from './transcript-pane.js';
 import { hasEnded } from './wire-task.js';
 import { age, commandLine, printable, stateBadge } from './words.js';
 
+/** @import { Task } from './machine.js' */
 /** @import { Session } from './session.js' */
-/** @import { TaskInfo } from './wire-task.js' */
 
 const TABS = /** @type {const} */ (['screen', 'conversation', 'output']);
 
 /** @typedef {(typeof TABS)[number]} Tab */
 
 export class TaskView {
-  /** @type {TaskInfo | null} */
+  /** @type {Task | null} */
   task = null;
   /** @type {Tab} */
   tab = 'screen';
@@ -33,10 +33,10 @@ export class TaskView {
 
   /**
    * Shows a task, or what is new about the one shown.
-   * @param {TaskInfo | null} task
+   * @param {Task | null} task
    */
   show(task) {
-    if (task?.id !== this.task?.id) {
+    if (task?.key !== this.task?.key) {
       for (const tab of TABS) this.panes[tab].clear();
       find('#tab-conversation').hidden = true;
       this.#select('screen');
@@ -71,7 +71,7 @@ export class TaskView {
     if (!task || !button.hidden) return;
     const query = { task: task.id, stream: /** @type {const} */ ('Conversation'), since: 0, last: 0 };
     const { progress } = await session.ask('Snapshot', query, signal);
-    if (progress.agentSpans.length === 0 || this.task?.id !== task.id) return;
+    if (progress.agentSpans.length === 0 || this.task?.key !== task.key) return;
     button.hidden = false;
     if (hasEnded(task) && this.tab === 'screen') this.pick('conversation');
   }
