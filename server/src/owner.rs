@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use medulla_local::wire::{self, Reader, WireError};
 use medulla_model::control::{Control, OwnerRequest};
+use medulla_model::share::Scope;
 use medulla_model::viewer::{Answer, Refusal, Reply};
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
@@ -94,7 +95,9 @@ impl Owner {
             Control::Kill(task) => Answer::Task(tasks.kill(task).await?),
             Control::Remove(ended) => tasks.remove(ended).await.map(|()| Answer::Done)?,
             Control::Sizes(asked) => Answer::Sizes(tasks.sizes(asked).await?),
-            Control::ChildrenDone(task) => Answer::Tasks(tasks.children_done(task, false).await?),
+            Control::ChildrenDone(task) => {
+                Answer::Tasks(tasks.children_done(task, &Scope::All, false).await?)
+            }
             Control::Share(share) => {
                 shares.create(*share).await.map(|(share, link)| Answer::Shared(share, link))?
             }

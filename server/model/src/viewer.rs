@@ -82,6 +82,10 @@ pub enum Query {
     Search(SearchQuery),
     /// A task's screen as it was.
     Playback(PlaybackQuery),
+    /// What decided a task's state, without the paths and programs that only its owner is told of.
+    Explain(TaskId),
+    /// Those of a task's children that the viewer may see, once each has ended or finished its turn.
+    ChildrenDone(TaskId),
 }
 
 /// From the server to a viewer.
@@ -128,7 +132,7 @@ pub enum Answer {
     Shares(Vec<ShareInfo>),
     /// To [`Query::Events`].
     Events(Events),
-    /// To the command that explains a task: labelled lines.
+    /// To [`Query::Explain`] and its command: labelled lines.
     Explanation(Vec<(String, String)>),
     /// To the command that imports a file: its task, and how many of its lines were not records.
     Imported(TaskInfo, u64),

@@ -134,7 +134,8 @@ impl BadLink {
 
     fn tick(&mut self, screen: &Arc<Screen>, now: Duration, fault: Fault) {
         let due = |at: Option<Duration>| at.is_some_and(|at| at <= now);
-        let mut frame = due(self.sender.ready_at()).then(|| self.sender.frame(screen.clone(), now)).flatten();
+        let mut frame =
+            due(self.sender.ready_at()).then(|| self.sender.frame(&mut screen.clone().into(), now)).flatten();
         if due(self.sender.probe_at()) {
             frame = self.sender.probe(now);
         }
@@ -221,10 +222,13 @@ fn a_small_change_costs_one_span() {
 fn frames_are_paced_by_rate_and_by_acks() {
     let mut sender = Sender::new(0, 10);
     assert_eq!(sender.ready_at(), Some(Duration::ZERO));
-    sender.frame(log_from(0), Duration::from_secs(5)).unwrap();
+    sender.frame(&mut log_from(0).into(), Duration::from_secs(5)).unwrap();
     assert_eq!(sender.ready_at(), Some(Duration::from_millis(5100)));
-    assert_eq!(sender.frame(log_from(0), Duration::from_secs(6)), None);
-    let last = (1..8).filter_map(|step| sender.frame(log_from(step), Duration::from_secs(7))).last().unwrap();
+    assert_eq!(sender.frame(&mut log_from(0).into(), Duration::from_secs(6)), None);
+    let last = (1..8)
+        .filter_map(|step| sender.frame(&mut log_from(step).into(), Duration::from_secs(7)))
+        .last()
+        .unwrap();
     assert_eq!(sender.ready_at(), None);
     sender.ack(last.seq);
     assert_eq!((sender.ready_at(), sender.probe_at()), (Some(Duration::from_millis(7100)), None));

@@ -254,7 +254,7 @@ fn lossy_frames(seed: u64) -> Vec<Frame> {
     let (mut screen, mut frames) = (Screen::blank(Size::new(18, 4).unwrap()), Vec::<Frame>::new());
     for step in 1..=30 {
         edit(&mut screen, &mut dice);
-        let frame = sender.frame(Arc::new(screen.clone()), Duration::ZERO);
+        let frame = sender.frame(&mut Arc::new(screen.clone()).into(), Duration::ZERO);
         frames.extend(frame.filter(|_| step != 20));
         match step {
             10 | 25 => frames.push(frames[dice.below(frames.len())].clone()),

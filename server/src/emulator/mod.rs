@@ -157,6 +157,11 @@ impl Emulator {
         self.shown.clone()
     }
 
+    /// Whether [`Self::screen`] would give this one again.
+    pub fn shows(&self, screen: &Arc<Screen>) -> bool {
+        Arc::ptr_eq(&self.shown, screen) && (!self.stale || self.terminal.synchronizing.is_some())
+    }
+
     /// How much longer an open synchronized update may last before [`Self::end_sync`] is due.
     pub fn sync_time_left(&self, now: Timestamp) -> Option<Duration> {
         self.terminal.synchronizing.map(|since| SYNC_TIMEOUT.saturating_sub(now.since(since)))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use medulla_model::control::Send;
 use medulla_model::input::Key;
+use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,7 +18,12 @@ fn is_between_turns(verdict: &Verdict) -> bool {
 
 impl Tasks {
     /// Waits for a moment at which each child has ended or, being an agent, finished its turn.
-    pub async fn children_done(&self, parent: TaskId, only_unreported: bool) -> Result<Vec<TaskInfo>> {
+    pub async fn children_done(
+        &self,
+        parent: TaskId,
+        scope: &Scope,
+        only_unreported: bool,
+    ) -> Result<Vec<TaskInfo>> {
         let is_done = |child: &TaskInfo| {
             child.state.has_ended()
                 || self.live(child.id).is_some_and(|live| {
@@ -26,7 +32,8 @@ impl Tasks {
                 })
         };
         loop {
-            let children = self.store.read(move |db| db.children(parent, only_unreported)).await?;
+            let mut children = self.store.read(move |db| db.children(parent, only_unreported)).await?;
+            children.retain(|child| scope.covers(child.id));
             let Some(busy) = children.iter().find(|child| !is_done(child)) else { return Ok(children) };
             // It fails if the child is removed meanwhile, and then the child is no longer listed.
             self.until(busy.id, is_between_turns).await.ok();
@@ -36,13 +43,13 @@ impl Tasks {
     /// Sends an agent a summary of each batch of children that are to be reported to it.
     pub(super) async fn report_children(self: Arc<Self>, parent: &LiveTask) -> Result<()> {
         loop {
-            if self.children_done(parent.id, true).await?.is_empty() {
+            if self.children_done(parent.id, &Scope::All, true).await?.is_empty() {
                 parent.adopted.notified().await;
                 continue;
             } else if self.until(parent.id, is_between_turns).await?.state.has_ended() {
                 return Ok(());
             }
-            let children = self.children_done(parent.id, true).await?;
+            let children = self.children_done(parent.id, &Scope::All, true).await?;
             let ids: Vec<_> = children.iter().map(|child| child.id).collect();
             // After a crash the same children give the same id, which the keeper takes only once.
             let id = xxh3_64(&ids.iter().flat_map(|id| id.0.to_le_bytes()).collect::<Vec<_>>()).max(1);

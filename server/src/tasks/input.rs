@@ -69,6 +69,7 @@ impl Tasks {
             ("terminal", Some(terminal.join(", "))),
             ("foreground", Some(evidence.foreground.names.join(", "))),
             ("conversation", Some(conversation)),
+            ("frames", self.live(task).map(|live| live.framing.lock().account())),
             ("rules", self.rules.rules().trouble.clone()),
         ];
         Ok(lines.into_iter().filter_map(|(label, value)| Some((label.into(), value?))).collect())

@@ -8,6 +8,7 @@ use medulla_model::task::TaskId;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
 
+use super::framing::Framing;
 use super::observer::Question;
 use crate::emulator::Emulator;
 use crate::journal::Offset;
@@ -63,6 +64,7 @@ pub struct LiveTask {
     /// Signalled when it or a descendant prints or changes state.
     pub(super) progress: watch::Sender<()>,
     pub(super) emulator: Mutex<Emulator>,
+    pub(super) framing: Mutex<Framing>,
     /// Signalled whenever the screen may have changed, and when the task ends.
     pub(super) changed: watch::Sender<()>,
     pub(super) phase: watch::Sender<Phase>,
@@ -115,6 +117,7 @@ impl LiveTask {
             adopted: Notify::new(),
             progress: watch::Sender::new(()),
             emulator: Mutex::new(emulator),
+            framing: Mutex::default(),
             changed: watch::Sender::new(()),
             phase: watch::Sender::new(phase),
             caught_up: watch::Sender::new(false),
@@ -136,7 +139,7 @@ impl LiveTask {
     }
 
     /// Waits until the journal is replayed as far as an earlier server may have read it.
-    pub(super) async fn replayed(&self) {
+    pub async fn replayed(&self) {
         self.caught_up.subscribe().wait_for(|&caught_up| caught_up).await.ok();
     }
 

@@ -1,6 +1,7 @@
 //! The tasks of one home: the live ones in memory, and all of them in the store.
 
 mod family;
+mod framing;
 mod input;
 mod keeper_link;
 mod live;

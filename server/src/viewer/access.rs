@@ -15,6 +15,9 @@ use crate::state::Verdict;
 use crate::store::no_such_task;
 use crate::tasks::{LiveTask, Tasks};
 
+/// The lines of an explanation that say no more than the task's screen and state do.
+const SHARED_EVIDENCE: [&str; 5] = ["state", "question", "because", "report", "terminal"];
+
 #[derive(Clone)]
 pub struct Access {
     tasks: Arc<Tasks>,
@@ -61,6 +64,14 @@ impl Access {
             Query::Playback(query) => {
                 self.allow(query.task)?;
                 Answer::Playback(tasks.playback(query).await?)
+            }
+            Query::Explain(task) => {
+                let mut lines = tasks.explain(self.allow(task)?).await?;
+                lines.retain(|(label, _)| SHARED_EVIDENCE.contains(&label.as_str()));
+                Answer::Explanation(lines)
+            }
+            Query::ChildrenDone(task) => {
+                Answer::Tasks(self.present_all(tasks.children_done(self.allow(task)?, scope, false).await?))
             }
             Query::Grant => Answer::Grant(self.grant().clone()),
             Query::Roster(seen) => Answer::Roster(self.roster(seen).await?),

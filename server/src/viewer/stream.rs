@@ -1,6 +1,8 @@
 //! Sends one viewer the frames of one task. It pulls the screen only when a frame may go out, so a
 //! slow viewer skips states and costs the task nothing.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use medulla_model::screen::Sender;
 use medulla_model::task::TaskId;
@@ -10,6 +12,9 @@ use tokio::time::Instant;
 
 use super::Access;
 use crate::deadline;
+
+/// All streams count their time from this, and so keep to one beat.
+static BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// All that the viewer has said about the stream.
 #[derive(Clone, Copy)]
@@ -41,24 +46,30 @@ async fn stream(
     let mut restatements = live.as_ref().map_or_else(|| watch::channel(0).1, |live| live.restatements());
     let mut known = *wishes.borrow_and_update();
     let mut sender = Sender::new(known.epoch, known.max_fps);
-    let start = Instant::now();
-    let (mut is_stale, mut reported) = (true, None);
+    let start = *BEAT;
+    // Since when the viewer may have been behind.
+    let (mut stale, mut reported) = (Some(Instant::now()), None);
     loop {
-        if is_stale && sender.ready_at().is_some_and(|ready| ready <= start.elapsed()) {
+        let due = stale.zip(sender.ready_at()).map(|(stale, ready)| stale.max(start + ready));
+        if let Some(due) = due.filter(|&due| due <= Instant::now()) {
             changes.mark_unchanged();
             // The status is read first, so that an end is never reported ahead of the last screen.
             let status = live.as_ref().map(|live| live.status());
-            let screen = match &live {
-                Some(live) => live.screen().await,
-                None => access.screen(task).await?,
+            let is_over = status.as_ref().is_none_or(|(phase, _)| phase.is_over());
+            let (frame, is_newest) = match &live {
+                Some(live) => {
+                    live.replayed().await;
+                    live.frame(&mut sender, if is_over { Instant::now() } else { due }, start.elapsed())
+                }
+                None => (sender.frame(&mut access.screen(task).await?.into(), start.elapsed()), true),
             };
-            if let Some(frame) = sender.frame(screen, start.elapsed()) {
+            stale = (!is_newest).then(Instant::now);
+            if let Some(frame) = frame {
                 replies.send(Reply::Frame(task, frame)).await?;
             }
-            is_stale = false;
             if reported.as_ref() != Some(&status) {
                 let info = access.info(task).await?;
-                if status.as_ref().is_none_or(|(phase, ..)| phase.is_over() == info.state.has_ended()) {
+                if status.is_none() || is_over == info.state.has_ended() {
                     replies.send(Reply::Status(info)).await?;
                     reported = Some(status);
                 }
@@ -66,12 +77,12 @@ async fn stream(
         }
         tokio::select! {
             resumed = access.resumption(task), if live.as_ref().is_none_or(|live| live.phase().is_over()) => {
-                (changes, restatements, is_stale) = (resumed.changes(), resumed.restatements(), true);
+                (changes, restatements, stale) = (resumed.changes(), resumed.restatements(), Some(Instant::now()));
                 live = Some(resumed);
             }
-            Ok(()) = changes.changed(), if !is_stale => is_stale = true,
-            Ok(()) = restatements.changed(), if !is_stale => is_stale = true,
-            () = deadline::at(sender.ready_at().map(|ready| start + ready)), if is_stale => {}
+            Ok(()) = changes.changed(), if stale.is_none() => stale = Some(Instant::now()),
+            Ok(()) = restatements.changed(), if stale.is_none() => stale = Some(Instant::now()),
+            () = deadline::at(sender.ready_at().map(|ready| start + ready)), if stale.is_some() => {}
             () = deadline::at(sender.probe_at().map(|probe| start + probe)) => {
                 if let Some(frame) = sender.probe(start.elapsed()) {
                     replies.send(Reply::Frame(task, frame)).await?;
@@ -84,7 +95,7 @@ async fn stream(
                 let wished = *wishes.borrow_and_update();
                 if wished.epoch != known.epoch {
                     sender.resync(wished.epoch);
-                    (is_stale, reported) = (true, None);
+                    (stale, reported) = (Some(Instant::now()), None);
                 }
                 sender.set_max_fps(wished.max_fps);
                 sender.ack(wished.acked);

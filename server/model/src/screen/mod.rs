@@ -2,6 +2,7 @@
 
 mod diff;
 mod patch;
+mod patches;
 mod row;
 mod stream;
 mod style;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use diff::diff;
 pub use patch::{Patch, RowPatch, Scroll, Span};
+pub use patches::Patches;
 pub use row::{Glyph, Layout, MAX_GLYPH_BYTES, Row, Run};
 pub use stream::{Frame, Received, Replica, Sender};
 pub use style::{Attributes, Color, Link, Style, Underline};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Patch, Screen, diff};
+use super::{Patch, Patches, Screen, diff};
 use crate::Malformed;
 
 /// How many frames may be unacknowledged: enough for 60 a second over a 130 ms round trip.
@@ -68,16 +68,26 @@ impl Sender {
         self.acked = self.acked.max(seq.min(self.seq));
     }
 
-    /// When a change may go out, or `None` until the viewer has caught up.
+    /// When a change may go out, or `None` until the viewer has caught up. Streams with one start and
+    /// one pace keep to one beat, and so come to hold the same screens.
     pub fn ready_at(&self) -> Option<Duration> {
-        let paced = self.sent.as_ref().map_or(Duration::ZERO, |(_, at)| *at + self.gap);
+        let next_beat =
+            |at: Duration| at + self.gap - Duration::from_nanos_u128(at.as_nanos() % self.gap.as_nanos());
+        let paced = self.sent.as_ref().map_or(Duration::ZERO, |(_, at)| next_beat(*at));
         (self.seq - self.acked < WINDOW).then_some(paced)
     }
 
-    /// The frame that brings the viewer to `screen`, unless it is there already.
-    pub fn frame(&mut self, screen: Arc<Screen>, now: Duration) -> Option<Frame> {
-        let patch = diff(self.sent.as_ref().map(|(sent, _)| &**sent), &screen);
-        (!patch.is_empty()).then(|| self.send(patch, screen, now))
+    /// The frame that brings the viewer to the screen of `patches`, unless it is there already.
+    pub fn frame(&mut self, patches: &mut Patches, now: Duration) -> Option<Frame> {
+        let screen = patches.screen().clone();
+        if let Some((sent, _)) = &mut self.sent
+            && (Arc::ptr_eq(sent, &screen) || patches.patch_from(Some(sent)).is_empty())
+        {
+            *sent = screen;
+            return None;
+        }
+        let patch = patches.patch_from(self.sent.as_ref().map(|(sent, _)| sent)).clone();
+        Some(self.send(patch, screen, now))
     }
 
     /// When to [`probe`](Self::probe), if any frame is unacknowledged.
