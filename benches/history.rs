@@ -1,17 +1,15 @@
 //! Looking back through ten million lines. Run it with `cargo bench --bench history`; it needs rg and zstd.
 
-#[path = "../tests/cli/support/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod support;
+mod common;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use common::*;
 use medulla_local::now;
 use medulla_model::time::Timestamp;
-use support::*;
 
 const LINES: u64 = 10_000_000;
 

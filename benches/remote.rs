@@ -1,13 +1,11 @@
 //! What a remote viewer gets through a relay on loopback. Run it with `cargo bench --bench remote`.
 
-#[path = "../tests/cli/support/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod support;
+mod common;
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use support::*;
+use common::*;
 
 struct Scene {
     viewer: Viewer,

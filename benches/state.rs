@@ -1,12 +1,10 @@
 //! How soon a task that starts to wait is known to. Run it with `cargo bench --bench state`.
 
-#[path = "../tests/cli/support/mod.rs"]
-#[allow(dead_code, unused_imports)]
-mod support;
+mod common;
 
 use std::time::{Duration, Instant};
 
-use support::*;
+use common::*;
 
 fn main() {
     let sandbox = Sandbox::new();

@@ -52,6 +52,9 @@ _medulla() {
             medulla,relay)
                 cmd="medulla__subcmd__relay"
                 ;;
+            medulla,remote)
+                cmd="medulla__subcmd__remote"
+                ;;
             medulla,replay)
                 cmd="medulla__subcmd__replay"
                 ;;
@@ -142,6 +145,9 @@ _medulla() {
             medulla__subcmd__help,relay)
                 cmd="medulla__subcmd__help__subcmd__relay"
                 ;;
+            medulla__subcmd__help,remote)
+                cmd="medulla__subcmd__help__subcmd__remote"
+                ;;
             medulla__subcmd__help,replay)
                 cmd="medulla__subcmd__help__subcmd__replay"
                 ;;
@@ -184,6 +190,15 @@ _medulla() {
             medulla__subcmd__help__subcmd__generate,man)
                 cmd="medulla__subcmd__help__subcmd__generate__subcmd__man"
                 ;;
+            medulla__subcmd__help__subcmd__remote,add)
+                cmd="medulla__subcmd__help__subcmd__remote__subcmd__add"
+                ;;
+            medulla__subcmd__help__subcmd__remote,ls)
+                cmd="medulla__subcmd__help__subcmd__remote__subcmd__ls"
+                ;;
+            medulla__subcmd__help__subcmd__remote,rm)
+                cmd="medulla__subcmd__help__subcmd__remote__subcmd__rm"
+                ;;
             medulla__subcmd__help__subcmd__server,restart)
                 cmd="medulla__subcmd__help__subcmd__server__subcmd__restart"
                 ;;
@@ -192,6 +207,30 @@ _medulla() {
                 ;;
             medulla__subcmd__help__subcmd__server,stop)
                 cmd="medulla__subcmd__help__subcmd__server__subcmd__stop"
+                ;;
+            medulla__subcmd__remote,add)
+                cmd="medulla__subcmd__remote__subcmd__add"
+                ;;
+            medulla__subcmd__remote,help)
+                cmd="medulla__subcmd__remote__subcmd__help"
+                ;;
+            medulla__subcmd__remote,ls)
+                cmd="medulla__subcmd__remote__subcmd__ls"
+                ;;
+            medulla__subcmd__remote,rm)
+                cmd="medulla__subcmd__remote__subcmd__rm"
+                ;;
+            medulla__subcmd__remote__subcmd__help,add)
+                cmd="medulla__subcmd__remote__subcmd__help__subcmd__add"
+                ;;
+            medulla__subcmd__remote__subcmd__help,help)
+                cmd="medulla__subcmd__remote__subcmd__help__subcmd__help"
+                ;;
+            medulla__subcmd__remote__subcmd__help,ls)
+                cmd="medulla__subcmd__remote__subcmd__help__subcmd__ls"
+                ;;
+            medulla__subcmd__remote__subcmd__help,rm)
+                cmd="medulla__subcmd__remote__subcmd__help__subcmd__rm"
                 ;;
             medulla__subcmd__server,help)
                 cmd="medulla__subcmd__server__subcmd__help"
@@ -224,7 +263,7 @@ _medulla() {
 
     case "${cmd}" in
         medulla)
-            opts="-h -V --help --version run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare server relay generate help"
+            opts="-h -V --help --version run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -256,7 +295,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__events)
-            opts="-n -h --since --lines --no-follow --json --help"
+            opts="-n -h --local --since --lines --no-follow --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -408,7 +447,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__help)
-            opts="run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare server relay generate help"
+            opts="run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -606,6 +645,62 @@ _medulla() {
         medulla__subcmd__help__subcmd__relay)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__remote)
+            opts="add ls rm"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__remote__subcmd__add)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__remote__subcmd__ls)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__remote__subcmd__rm)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -890,7 +985,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__ls)
-            opts="-a -s -h --all --size --json --help"
+            opts="-a -s -h --all --local --size --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -922,7 +1017,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__relay)
-            opts="-h --listen --tls-cert --tls-key --token-file --open --max-connections --help"
+            opts="-h --listen --tls-cert --tls-key --token-file --open --max-connections --nats --nats-creds --nats-ca --nats-cert --nats-key --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -948,6 +1043,152 @@ _medulla() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --nats)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nats-creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nats-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nats-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nats-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote)
+            opts="-h --help add ls rm help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__add)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__help)
+            opts="add ls rm help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__help__subcmd__add)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__help__subcmd__ls)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__help__subcmd__rm)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__ls)
+            opts="-h --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__remote__subcmd__rm)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 *)
                     COMPREPLY=()
                     ;;
@@ -1084,7 +1325,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__search)
-            opts="-i -E -C -h --ignore-case --regex --context --json --help"
+            opts="-i -E -C -h --local --ignore-case --regex --context --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -30,6 +30,11 @@ pub fn age(duration: Duration) -> String {
     format!("{}{unit}", seconds / length)
 }
 
+/// `in 3h`, or `never`.
+pub fn expiry(at: Option<Timestamp>) -> String {
+    at.map_or("never".into(), |at| format!("in {}", age(at.since(medulla_local::now()))))
+}
+
 /// `12 KB` or `3.4 MB`.
 pub fn size(bytes: u64) -> String {
     match bytes {

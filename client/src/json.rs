@@ -13,6 +13,8 @@ use medulla_model::transcript::{Block, Kind, Part, Rev, Seq, styled};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
+use crate::connection::Target;
+
 /// Writes `value` and a line end. DEL and the C1 controls are escaped too, which JSON does not ask for.
 pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, EscapeControls))?;
@@ -49,14 +51,19 @@ fn code_and_signal(state: Option<State>) -> (Option<u8>, Option<u8>) {
     }
 }
 
-pub fn event(event: &Event) -> Value {
+fn remote(machine: &Target) -> Option<&str> {
+    machine.remote().map(|remote| remote.name.as_str())
+}
+
+pub fn event(machine: &Target, event: &Event) -> Value {
     let (exit_code, signal) = code_and_signal(event.state);
     json!({
         "id": event.id,
         "at": Text(event.at),
         "kind": event.kind(),
         "task": Text(event.task),
-        "name": event.name,
+        "name": machine.qualify(&event.name),
+        "remote": remote(machine),
         "state": event.state.map(State::name),
         "text": event.text,
         "exit_code": exit_code,
@@ -64,11 +71,12 @@ pub fn event(event: &Event) -> Value {
     })
 }
 
-pub fn task(info: &TaskInfo) -> Value {
+pub fn task(machine: &Target, info: &TaskInfo) -> Value {
     let (exit_code, signal) = code_and_signal(Some(info.state));
     json!({
         "id": Text(info.id),
-        "name": info.name,
+        "name": machine.qualify(&info.name),
+        "remote": remote(machine),
         "state": info.state.name(),
         "state_since": Text(info.state_since),
         "question": info.question,
@@ -106,6 +114,8 @@ pub fn share(share: &ShareInfo) -> Value {
 
 #[derive(Serialize)]
 struct JsonPart<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remote: Option<&'a str>,
     task: Text<TaskId>,
     id: Option<Cow<'a, str>>,
     stream: &'static str,
@@ -123,11 +133,12 @@ struct JsonPart<'a> {
     updated_at: Text<Timestamp>,
 }
 
-pub fn part<'a>(block: &'a Block, part: Part<'a>) -> impl Serialize + use<'a> {
+pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl Serialize + use<'a> {
     let (is_task, deleted) =
         (block.kind == Kind::Removed, matches!(block.kind, Kind::Removed | Kind::Retracted));
     let message = block.message.as_ref();
     JsonPart {
+        remote: remote(machine),
         task: Text(block.task),
         id: (!is_task).then(|| {
             message.map_or_else(|| part.id.to_string().into(), |message| message.id.as_str().into())

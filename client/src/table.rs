@@ -10,27 +10,44 @@ use crate::describe::clip;
 /// The least that the last column is cut to.
 const LAST_WIDTH: usize = 10;
 
-/// Writes a table without its empty columns. On a terminal, the last is cut to fit.
-pub fn write<const N: usize>(
-    out: &mut impl Write,
-    header: [&str; N],
-    rows: &[[String; N]],
-) -> io::Result<()> {
-    let shown: Vec<_> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
-    let cells =
-        |row: [&str; N]| shown.iter().map(|&column| printable(row[column]).into_owned()).collect::<Vec<_>>();
-    let rows = rows.iter().map(|row| row.each_ref().map(String::as_str));
-    let rows: Vec<_> = [header].into_iter().chain(rows).map(cells).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0) + 2;
-    let widths: Vec<_> = (0..shown.len().saturating_sub(1)).map(width).collect();
+/// A table without its empty columns. On a terminal, the last is cut to fit.
+pub struct Table<const N: usize> {
+    /// Until it has been written.
+    header: Option<[String; N]>,
+    widths: [usize; N],
+}
 
-    let terminal = io::stdout().is_terminal().then(crossterm::terminal::window_size).and_then(Result::ok);
-    let cols = terminal.map(|size| usize::from(size.columns)).filter(|&cols| cols > 0).unwrap_or(usize::MAX);
-    let last_width = cols.saturating_sub(widths.iter().sum()).max(LAST_WIDTH);
-    for (last, others) in rows.iter().filter_map(|row| row.split_last()) {
-        let padded =
-            others.iter().zip(&widths).map(|(cell, width)| format!("{cell}{:1$}", "", width - cell.width()));
-        writeln!(out, "{}", padded.chain([clip(last, last_width)]).collect::<String>().trim_end())?;
+impl<const N: usize> Table<N> {
+    pub fn new(header: [&str; N]) -> Self {
+        Self { header: Some(header.map(String::from)), widths: [0; N] }
     }
-    Ok(())
+
+    pub fn is_empty(&self) -> bool {
+        self.header.is_some()
+    }
+
+    /// Writes more rows, in line with the earlier ones as far as they fit.
+    pub fn write(&mut self, out: &mut impl Write, rows: &[[String; N]]) -> io::Result<()> {
+        let header = self.header.take_if(|_| !rows.is_empty());
+        let cells: Vec<_> =
+            header.iter().chain(rows).map(|row| row.each_ref().map(|cell| printable(cell))).collect();
+        for column in (0..N - 1).filter(|&column| rows.iter().any(|row| !row[column].is_empty())) {
+            let widths = cells.iter().map(|row| row[column].width() + 2);
+            self.widths[column] = widths.fold(self.widths[column], usize::max);
+        }
+        let terminal = io::stdout().is_terminal().then(crossterm::terminal::window_size).and_then(Result::ok);
+        let cols = terminal.map(|size| usize::from(size.columns)).filter(|&cols| cols > 0);
+        let last_width = cols.unwrap_or(usize::MAX).saturating_sub(self.widths.iter().sum()).max(LAST_WIDTH);
+        let mut line = String::new();
+        for row in &cells {
+            line.clear();
+            for (cell, width) in row.iter().zip(self.widths).filter(|(_, width)| *width > 0) {
+                line += cell;
+                line.extend(std::iter::repeat_n(' ', width - cell.width()));
+            }
+            line += &clip(&row[N - 1], last_width);
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
 }

@@ -1,23 +1,9 @@
 //! Operating a relay.
 
 use std::fs;
-use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use crate::support::*;
-
-/// Sends `request`, and gives all that comes back before the relay closes the connection.
-fn exchange(relay: &Relay, request: &[u8]) -> String {
-    let (mut socket, mut answer) = (TcpStream::connect(("127.0.0.1", relay.port)).unwrap(), Vec::new());
-    socket.set_read_timeout(Some(DEADLINE)).unwrap();
-    socket.write_all(request).ok();
-    socket.read_to_end(&mut answer).ok();
-    String::from_utf8_lossy(&answer).into()
-}
-
-fn get(relay: &Relay, path: &str) -> String {
-    exchange(relay, format!("GET {path} HTTP/1.1\r\nhost: x\r\nconnection: close\r\n\r\n").as_bytes())
-}
 
 #[test]
 fn hosts_need_the_token_and_viewers_do_not() {
@@ -35,6 +21,12 @@ fn hosts_need_the_token_and_viewers_do_not() {
     assert_eq!(remote.ok(&["log", &host.ok(&["share", "t"])]), "hello\n");
     host.set("MEDULLA_RELAY_TOKEN", "wrong");
     assert!(host.error(1, &["share", "t"]).contains("token"));
+
+    assert!(relay.get("/metrics", "").starts_with("HTTP/1.1 401"));
+    let metrics = relay.get("/a/metrics", "authorization: Bearer open sesame\r\n");
+    assert!(
+        metrics.contains("medulla_relay_hosts 1\n") && metrics.contains(r#"refusals_total{reason="token"}"#)
+    );
 }
 
 #[test]
@@ -75,32 +67,29 @@ fn clients_verify_the_relays_certificate() {
 fn the_page_and_the_health_check_are_served_under_any_prefix() {
     let relay = Relay::start(&[]);
     for prefix in ["", "/a/b"] {
-        assert!(get(&relay, &format!("{prefix}/healthz")).ends_with("\r\n\r\nok\n"));
+        assert!(relay.get(&format!("{prefix}/healthz"), "").ends_with("\r\n\r\nok\n"));
         assert!(
-            get(&relay, &format!("{prefix}/s/anything"))
+            relay
+                .get(&format!("{prefix}/s/anything"), "")
                 .contains("content-security-policy: default-src 'none'")
         );
     }
-    assert!(get(&relay, "/viewer/..%2fCargo.toml").starts_with("HTTP/1.1 404"));
+    let listing = relay.get("/s/a?relay=https://b.example/path&relay=https://*.c;d&relay=data:", "");
+    assert!(listing.contains("connect-src 'self' https://b.example wss://b.example\r\n"), "{listing}");
+    assert!(relay.get("/viewer/..%2fCargo.toml", "").starts_with("HTTP/1.1 404"));
 }
 
 #[test]
 fn what_is_too_large_too_slow_or_too_many_is_refused() {
     let relay = Relay::start(&["--max-connections", "2"]);
-    let post = |length: usize| {
-        let head = format!("POST /v1/post HTTP/1.1\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n");
-        exchange(&relay, &[head.into_bytes(), vec![0xff; length]].concat())
-    };
+    let post = |length| relay.post("/v1/post", &vec![0xff; length]);
     until_contains("HTTP/1.1 400", || post(100));
     until_contains("HTTP/1.1 413", || post(1_200_000));
 
     let dawdlers = until(|| {
         let dawdlers = [(); 2].map(|()| TcpStream::connect(("127.0.0.1", relay.port)).unwrap());
-        exchange(&relay, b"")
-            .starts_with("HTTP/1.1 503")
-            .then_some(dawdlers)
-            .ok_or("for the relay to be full")
+        relay.exchange(b"").starts_with("HTTP/1.1 503").then_some(dawdlers).ok_or("for the relay to be full")
     });
-    until_contains("200 OK", || get(&relay, "/healthz"));
+    until_contains("200 OK", || relay.get("/healthz", ""));
     drop(dawdlers);
 }

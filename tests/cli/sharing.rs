@@ -151,6 +151,21 @@ fn a_stuck_remote_viewer_disturbs_no_other() {
 }
 
 #[test]
+fn viewers_that_hold_the_same_screen_share_one_diff() {
+    let (host, remote) = (Sandbox::new(), Sandbox::new());
+    host.run("t", "stty -echo; for step in 1 2 3; do printf step$step; gate; done");
+    host.until_shown("t", "step1");
+    let link = host.ok(&["share", "t"]);
+    let viewers =
+        [(&host, "t"), (&remote, &link), (&remote, &link)].map(|(at, task)| Viewer::attach(at, task));
+    for step in ["step2", "step3"] {
+        host.open_gate();
+        viewers.iter().for_each(|viewer| _ = viewer.until_shown(step));
+    }
+    assert_eq!(host.json(&["explain", "t"])["frames"], "9 sent, from 3 diffs");
+}
+
+#[test]
 fn a_remote_viewer_sends_no_key_or_size_and_gets_only_text() {
     let (host, remote) = (Sandbox::new(), Sandbox::new());
     let script = r#"printf "\e]52;c;aGk=\a\e]8;;javascript:x\e\\\\link\e]8;;\e\\\\\e[20;60Hfar\n"; gate

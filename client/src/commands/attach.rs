@@ -21,7 +21,7 @@ use crate::watch::{self, Watch};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla attach build")]
 pub struct Attach {
-    /// The task's name or id, or a link
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 
     /// Give the task the keyboard

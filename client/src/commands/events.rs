@@ -1,31 +1,43 @@
+use std::collections::BTreeMap;
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::Result;
 use medulla_model::event::{Event, EventId, EventsQuery};
 use medulla_model::text::printable;
+use medulla_model::time::Timestamp;
 use medulla_model::viewer::Query;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
 
-use crate::connection::{Connection, unpack};
-use crate::{describe, json};
+use crate::connection::{Connection, Patience, Target, unpack};
+use crate::{describe, fleet, json};
 
 /// How many past events are shown when no option says.
 const RECENT: u64 = 10;
 
+/// Past events that come within this long are put in one order, whichever machines they are from.
+const GATHER: Duration = Duration::from_millis(400);
+
 /// Follow changes of state, exits and tasks' own notifications
 ///
-/// Prints the last ten events, then each new one as it happens. To be told without watching, set
-/// notify in config.toml.
+/// Prints the last ten events of this machine and of each remote, then each new one as it happens.
+/// To be told without watching, set notify in config.toml.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla events --no-follow")]
 pub struct Events {
-    /// The task's name or id, or a link [default: every task]
+    /// The task: a name, an id, REMOTE:NAME or a link; REMOTE: for all of a remote's [default: every task]
     task: Option<String>,
 
-    /// Start after the event with this id
+    /// Leave the remotes out
+    #[arg(long, conflicts_with = "task")]
+    local: bool,
+
+    /// Start after the event with this id. Each machine counts its own, so this reads only one
     #[arg(long, value_name = "ID", allow_negative_numbers = true)]
     since: Option<EventId>,
 
-    /// Start with the last N events
+    /// Start with the last N events of each machine
     #[arg(short = 'n', long = "lines", value_name = "N")]
     last: Option<u64>,
 
@@ -42,39 +54,108 @@ impl Events {
     pub async fn execute(self) -> Result<()> {
         let (mut connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
         let last = self.last.or(self.since.is_none().then_some(RECENT));
-        let mut query = EventsQuery {
+        let query = EventsQuery {
             task: task.map(|task| task.id),
             since: self.since.unwrap_or(0),
             last,
             follow: false,
         };
         if !self.no_follow {
-            connection.persist();
+            connection.set_patience(Patience::Endless);
             super::exit_when_unread();
         }
-        let mut out = super::stdout();
+        let (pages, inbox) = mpsc::channel(1);
+        let remotes = fleet::remotes(self.task.is_none() && self.since.is_none() && !self.local)?;
+        let mut feed = Feed { query, follows: !self.no_follow, pages };
+        let has_remotes = !remotes.is_empty();
+        for machine in remotes {
+            tokio::spawn(feed.clone().read_remote(machine));
+        }
+        let reading = async move { feed.read(&mut connection).await };
+        tokio::try_join!(reading, self.print(inbox, has_remotes)).map(drop)
+    }
+
+    async fn print(&self, mut inbox: mpsc::Receiver<Page>, has_remotes: bool) -> Result<()> {
+        let (mut out, mut pages) = (super::stdout(), Vec::new());
+        if has_remotes {
+            let gathering = async {
+                while let Some(page) = inbox.recv().await {
+                    pages.push(page);
+                }
+            };
+            timeout(GATHER, gathering).await.ok();
+        }
         loop {
-            let page = unpack!(connection.ask(Query::Events(query.clone())).await?, Events);
-            if page.events.is_empty() && self.no_follow {
-                return Ok(());
-            }
-            for event in &page.events {
-                if self.json {
-                    json::write_line(&mut out, &json::event(event))?
-                } else {
-                    writeln!(out, "{}", line(event))?
+            for (machine, event) in in_order_of_time(&pages) {
+                match self.json {
+                    true => json::write_line(&mut out, &json::event(machine, event))?,
+                    false => writeln!(out, "{}", line(machine, event))?,
                 }
             }
             out.flush()?;
-            query = EventsQuery { since: page.through, last: None, follow: !self.no_follow, ..query };
+            let Some(page) = inbox.recv().await else { return Ok(()) };
+            pages = vec![page];
         }
     }
 }
 
-fn line(event: &Event) -> String {
+/// A clock may go back, and a machine's events must still come in the order of their ids.
+fn in_order_of_time(pages: &[Page]) -> impl Iterator<Item = (&Target, &Event)> {
+    let (mut latest, mut events) = (BTreeMap::new(), Vec::new());
+    for Page { machine, events: page } in pages {
+        let latest: &mut Timestamp = latest.entry(machine.remote()).or_default();
+        for event in page {
+            *latest = event.at.max(*latest);
+            events.push((*latest, machine, event));
+        }
+    }
+    events.sort_by_key(|(at, ..)| *at);
+    events.into_iter().map(|(_, machine, event)| (machine, event))
+}
+
+struct Page {
+    machine: Target,
+    events: Vec<Event>,
+}
+
+/// One machine's events, and how far they have been read.
+#[derive(Clone)]
+struct Feed {
+    query: EventsQuery,
+    follows: bool,
+    pages: mpsc::Sender<Page>,
+}
+
+impl Feed {
+    async fn read(&mut self, connection: &mut Connection) -> Result<()> {
+        loop {
+            let page = unpack!(connection.ask(Query::Events(self.query.clone())).await?, Events);
+            if page.events.is_empty() && !self.follows {
+                return Ok(());
+            }
+            self.query = EventsQuery { since: page.through, last: None, follow: self.follows, ..self.query };
+            self.pages.send(Page { machine: connection.target.clone(), events: page.events }).await.ok();
+        }
+    }
+
+    /// Says so each time that the remote goes away, and reads on from the same event when it is back.
+    async fn read_remote(mut self, machine: Target) {
+        let mut connection = fleet::connect(machine.clone()).await;
+        loop {
+            let Err(error) = async { self.read(&mut connection?).await }.await else { return };
+            fleet::warn(&machine, &error);
+            if !self.follows {
+                return;
+            }
+            connection = Ok(fleet::come_back(&machine, |_| {}).await);
+        }
+    }
+}
+
+fn line(machine: &Target, event: &Event) -> String {
     let what = event
         .state
         .map_or_else(|| if event.text.is_some() { "says" } else { "rang the bell" }.into(), describe::state);
     let text = event.text.as_ref().map(|text| format!(": {}", printable(text))).unwrap_or_default();
-    format!("{} {} {what}{text}", describe::local_time(event.at), event.name)
+    format!("{} {} {what}{text}", describe::local_time(event.at), machine.qualify(&event.name))
 }

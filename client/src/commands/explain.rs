@@ -3,6 +3,7 @@ use std::io::Write;
 use anyhow::Result;
 use medulla_model::control::Control;
 use medulla_model::text::printable;
+use medulla_model::viewer::Query;
 
 use crate::connection::{Connection, unpack};
 use crate::json;
@@ -11,7 +12,7 @@ use crate::json;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla explain build")]
 pub struct Explain {
-    /// The task's name or id
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 
     /// Print one JSON object
@@ -21,8 +22,11 @@ pub struct Explain {
 
 impl Explain {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
-        let lines = unpack!(connection.command(Control::Explain(task.id)).await?, Explanation);
+        let (mut connection, task) = Connection::to_task(&self.task).await?;
+        let lines = unpack!(
+            connection.command_or_ask(Control::Explain(task.id), Query::Explain(task.id)).await?,
+            Explanation
+        );
         let mut out = super::stdout();
         if self.json {
             json::write_line(&mut out, &serde_json::Value::from_iter(lines))?;

@@ -1,66 +1,106 @@
-use std::io::Write;
+use std::io::{self, Write};
 
 use anyhow::Result;
 use medulla_model::control::Control;
-use medulla_model::recording::Exported;
-use medulla_model::screen::Size;
+use medulla_model::recording::{Exported, PlaybackQuery};
+use medulla_model::screen::{Screen, Size};
+use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
+use medulla_model::viewer::Query;
 use serde_json::json;
 
 use crate::connection::{Connection, unpack};
-use crate::{json, watch};
+use crate::json;
+use crate::watch::{self, Painter};
 
 /// Write a task's recording as asciicast v2
 ///
 /// It has what the task printed, without the sequences that do more than draw, such as queries and
-/// writes to the clipboard. It has nothing that was typed, unless the task echoed it.
+/// writes to the clipboard. It has nothing that was typed, unless the task echoed it. Through a
+/// link it has the screens that this output drew, up to 30 a second.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla export build >build.cast")]
 pub struct Export {
-    /// The task's name or id
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 }
 
 impl Export {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
-        let (mut out, mut cursor) = (super::stdout(), None);
-        // The time of the first event, and of the latest.
-        let mut span: Option<(Timestamp, Timestamp)> = None;
-        loop {
-            let page = unpack!(connection.command(Control::Export(task.id, cursor)).await?, Export);
-            for (at, event) in page.events {
-                let (size, output): (Option<Size>, _) = match event {
-                    Exported::Screen(patch) => (patch.size, watch::paint(&patch.apply(None)?)),
-                    Exported::Output(text) => (None, text),
-                    Exported::Resized(size) => (Some(size), String::new()),
-                };
-                let is_first = span.is_none();
-                let (start, latest) =
-                    *span.insert(span.map_or((at, at), |(start, latest)| (start, latest.max(at))));
-                let seconds = latest.since(start).as_secs_f64();
-                if is_first {
-                    let size = size.unwrap_or(task.size);
-                    let header = json!({
-                        "version": 2,
-                        "width": size.cols(),
-                        "height": size.rows(),
-                        "timestamp": start.0 / 1000,
-                        "title": task.name,
-                        "env": {"TERM": "xterm-256color"},
-                    });
-                    json::write_line(&mut out, &header)?;
-                } else if let Some(size) = size {
-                    json::write_line(&mut out, &(seconds, "r", size.to_string()))?;
-                }
-                if !output.is_empty() {
-                    json::write_line(&mut out, &(seconds, "o", output))?;
-                }
-            }
-            cursor = page.next;
-            if cursor.is_none() {
-                return Ok(out.flush()?);
+        let (mut connection, task) = Connection::to_task(&self.task).await?;
+        let mut cast = Cast { out: super::stdout(), task, span: None };
+        match connection.target.is_local() {
+            true => copy_output(&mut connection, &mut cast).await?,
+            false => paint_screens(&mut connection, &mut cast).await?,
+        }
+        Ok(cast.out.flush()?)
+    }
+}
+
+async fn copy_output(connection: &mut Connection, cast: &mut Cast<impl Write>) -> Result<()> {
+    let mut cursor = None;
+    loop {
+        let page = unpack!(connection.command(Control::Export(cast.task.id, cursor)).await?, Export);
+        for (at, event) in page.events {
+            match event {
+                Exported::Screen(patch) => cast.write(at, patch.size, &watch::paint(&patch.apply(None)?))?,
+                Exported::Output(text) => cast.write(at, None, &text)?,
+                Exported::Resized(size) => cast.write(at, Some(size), "")?,
             }
         }
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(());
+        }
+    }
+}
+
+/// A link's host is not trusted with a terminal, so it sends screens, and they are painted here.
+async fn paint_screens(connection: &mut Connection, cast: &mut Cast<impl Write>) -> Result<()> {
+    let (mut painter, mut shown, mut end) = (Painter::default(), None::<Screen>, None);
+    let mut query = PlaybackQuery { task: cast.task.id, from: None, steps: u16::MAX };
+    loop {
+        let playback = unpack!(connection.ask(Query::Playback(query.clone())).await?, Playback);
+        let end = *end.get_or_insert(playback.extent.1);
+        for (at, patch) in playback.steps {
+            let screen = patch.apply(shown.as_ref())?;
+            let resized = patch.size.filter(|&size| shown.as_ref().is_none_or(|shown| shown.size != size));
+            cast.write(at, resized, &painter.paint((&screen).into()))?;
+            (shown, query.from) = (Some(screen), Some(at));
+        }
+        if !playback.has_more || query.from.is_none_or(|at| at >= end) {
+            return Ok(());
+        }
+    }
+}
+
+struct Cast<W> {
+    out: W,
+    task: TaskInfo,
+    /// The time of the first event, and of the latest.
+    span: Option<(Timestamp, Timestamp)>,
+}
+
+impl<W: Write> Cast<W> {
+    fn write(&mut self, at: Timestamp, resized: Option<Size>, output: &str) -> io::Result<()> {
+        let is_first = self.span.is_none();
+        let (start, latest) =
+            *self.span.insert(self.span.map_or((at, at), |(start, latest)| (start, latest.max(at))));
+        let seconds = latest.since(start).as_secs_f64();
+        if is_first {
+            let size = resized.unwrap_or(self.task.size);
+            let header = json!({
+                "version": 2,
+                "width": size.cols(),
+                "height": size.rows(),
+                "timestamp": start.0 / 1000,
+                "title": self.task.name,
+                "env": {"TERM": "xterm-256color"},
+            });
+            json::write_line(&mut self.out, &header)?;
+        } else if let Some(size) = resized {
+            json::write_line(&mut self.out, &(seconds, "r", size.to_string()))?;
+        }
+        if output.is_empty() { Ok(()) } else { json::write_line(&mut self.out, &(seconds, "o", output)) }
     }
 }

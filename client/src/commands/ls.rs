@@ -1,31 +1,45 @@
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, bail};
 use medulla_link::Link;
 use medulla_local::{Home, now};
 use medulla_model::control::Control;
 use medulla_model::task::TaskInfo;
 use medulla_model::viewer::Query;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout};
 
-use crate::connection::{Connection, unpack};
-use crate::{describe, json, table};
+use crate::connection::{Connection, Target, unpack};
+use crate::remotes::Remote;
+use crate::table::Table;
+use crate::{describe, fleet, json};
 
-/// List tasks
+/// Remotes that take longer than this are listed below the others, as they answer.
+const PROMPT: Duration = Duration::from_millis(700);
+
+/// List tasks, here and on every remote
 ///
 /// Shows the tasks that are waiting for you, with their questions; then the idle and the working
-/// ones; then the last 100 that ended within a day. AGE is how long a task has been in its state.
+/// ones; then each machine's last 100 that ended within a day. AGE is how long a task has been in
+/// its state. A remote that is down is listed as unreachable, or with --json, named on stderr.
 #[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Example:\n  medulla ls --all")]
 pub struct Ls {
-    /// List the tasks that this link shares
-    link: Option<String>,
+    /// List only this remote's tasks, or those that this link shares
+    #[arg(value_name = "REMOTE|LINK")]
+    machine: Option<String>,
 
     /// Show every ended task
     #[arg(short, long)]
     all: bool,
 
-    /// Show what each takes on disk
-    #[arg(short, long, conflicts_with = "link")]
+    /// Leave the remotes out
+    #[arg(long, conflicts_with = "machine")]
+    local: bool,
+
+    /// Show what each of this machine's takes on disk
+    #[arg(short, long, conflicts_with = "machine")]
     size: bool,
 
     /// Print one JSON array
@@ -33,59 +47,120 @@ pub struct Ls {
     json: bool,
 }
 
+/// What has come in and is yet to be printed.
+#[derive(Default)]
+struct Listing {
+    /// Each with any size on disk.
+    tasks: Vec<(Target, TaskInfo, Option<u64>)>,
+    failures: Vec<(Target, Error)>,
+}
+
 impl Ls {
     pub async fn execute(self) -> Result<()> {
-        let is_link = self.link.as_deref().is_none_or(Link::resembles);
-        ensure!(is_link, "ls takes a link or nothing; `medulla screen` and `medulla log` show one task");
-        let (mut connection, _) = Connection::to_tasks(self.link.as_deref()).await?;
-        let tasks = unpack!(connection.ask(Query::List { all: self.all }).await?, Tasks);
-        let mut sizes = Vec::new();
+        let (prompt, all, mut others) = (Instant::now() + PROMPT, self.all, JoinSet::new());
+        for machine in fleet::remotes(self.machine.is_none() && !self.local)? {
+            others.spawn(async move {
+                let tasks = async { list(&mut fleet::connect(machine.clone()).await?, all).await };
+                (tasks.await, machine)
+            });
+        }
+        let (mut out, mut listing) = (super::stdout(), self.list_first().await?);
+        let patience = || if self.json { Duration::MAX } else { prompt - Instant::now() };
+        while let Ok(Some(answer)) = timeout(patience(), others.join_next()).await {
+            listing.add(answer?);
+        }
+        listing
+            .tasks
+            .sort_by(|a, b| fleet::by_need(&a.1, &b.1).then_with(|| a.0.remote().cmp(&b.0.remote())));
+        if self.json {
+            listing.failures.iter().for_each(|(machine, error)| fleet::warn(machine, error));
+            json::write_line(&mut out, &listing.objects())?;
+            return Ok(out.flush()?);
+        }
+        let asks = listing.tasks.iter().any(|(_, task, _)| task.question.is_some());
+        let last = if asks { "QUESTION OR COMMAND" } else { "COMMAND" };
+        let mut table = Table::new(["NAME", "STATE", "AGE", "ID", "SIZE", "SHARED", last]);
+        loop {
+            table.write(&mut out, &std::mem::take(&mut listing).rows())?;
+            out.flush()?;
+            let Some(answer) = others.join_next().await else { break };
+            listing.add(answer?);
+        }
+        if table.is_empty() && io::stdout().is_terminal() {
+            eprintln!("No tasks. Start one with `medulla run -- COMMAND`.");
+        }
+        Ok(())
+    }
+
+    /// The tasks of the machine that was named, or else of this one.
+    async fn list_first(&self) -> Result<Listing> {
+        let machine = match self.machine.as_deref() {
+            None => Target::Local,
+            Some(link) if Link::resembles(link) => Target::parse(link)?.0,
+            Some(name) => match Remote::named(name.trim_end_matches(':'))? {
+                Some(remote) => Target::Remote(remote.into()),
+                None => bail!(
+                    "ls takes a link, a remote from `medulla remote ls`, or nothing; `medulla screen` and `medulla log` show one task"
+                ),
+            },
+        };
+        let mut connection = Connection::to(machine.clone()).await?;
+        let (tasks, mut sizes) = (list(&mut connection, self.all).await?, Vec::new().into_iter());
         if self.size {
             let ids = tasks.iter().map(|task| task.id).collect();
-            sizes = unpack!(connection.command(Control::Sizes(ids)).await?, Sizes);
+            sizes = unpack!(connection.command(Control::Sizes(ids)).await?, Sizes).into_iter();
         }
-        if self.link.is_none() && Home::locate()?.is_nearly_full() {
+        if machine.is_local() && Home::locate()?.is_nearly_full() {
             eprintln!(
                 "The disk is nearly full, so tasks that print are held. `medulla rm` and `prune` make room."
             );
         }
-        let mut out = super::stdout();
-        if self.json {
-            let mut objects: Vec<_> = tasks.iter().map(json::task).collect();
-            objects.iter_mut().zip(sizes).for_each(|(task, size)| task["bytes"] = size.into());
-            json::write_line(&mut out, &objects)?;
-        } else if !tasks.is_empty() {
-            let rows: Vec<_> =
-                tasks.iter().enumerate().map(|(index, task)| row(task, sizes.get(index).copied())).collect();
-            let last = if tasks.iter().any(|task| task.question.is_some()) {
-                "QUESTION OR COMMAND"
-            } else {
-                "COMMAND"
-            };
-            table::write(&mut out, ["NAME", "STATE", "AGE", "ID", "SIZE", "SHARED", last], &rows)?;
-        } else if io::stdout().is_terminal() {
-            eprintln!("No tasks. Start one with `medulla run -- COMMAND`.");
-        }
-        Ok(out.flush()?)
+        let tasks = tasks.into_iter().map(|task| (machine.clone(), task, sizes.next())).collect();
+        Ok(Listing { tasks, failures: Vec::new() })
     }
 }
 
-fn row(task: &TaskInfo, size: Option<u64>) -> [String; 7] {
-    let shared = match task.watchers {
-        None => String::new(),
-        Some(count) => format!("{count} watching"),
-    };
-    let what = task.question.clone().unwrap_or_else(|| command_line(&task.command));
-    let (state, age) = (describe::state(task.state), describe::age(now().since(task.state_since)));
-    [
-        task.name.to_string(),
-        state,
-        age,
-        task.id.to_string(),
-        size.map(describe::size).unwrap_or_default(),
-        shared,
-        what,
-    ]
+async fn list(connection: &mut Connection, all: bool) -> Result<Vec<TaskInfo>> {
+    Ok(unpack!(connection.ask(Query::List { all }).await?, Tasks))
+}
+
+impl Listing {
+    fn add(&mut self, (tasks, machine): (Result<Vec<TaskInfo>>, Target)) {
+        match tasks {
+            Ok(tasks) => self.tasks.extend(tasks.into_iter().map(|task| (machine.clone(), task, None))),
+            Err(error) => self.failures.push((machine, error)),
+        }
+    }
+
+    fn objects(&self) -> Vec<serde_json::Value> {
+        let object = |(machine, task, size): &(_, _, Option<u64>)| {
+            let mut object = json::task(machine, task);
+            size.inspect(|&size| object["bytes"] = size.into());
+            object
+        };
+        self.tasks.iter().map(object).collect()
+    }
+
+    fn rows(self) -> Vec<[String; 7]> {
+        let task = |(machine, task, size): (Target, TaskInfo, Option<u64>)| {
+            [
+                machine.qualify(&task.name),
+                describe::state(task.state),
+                describe::age(now().since(task.state_since)),
+                task.id.to_string(),
+                size.map(describe::size).unwrap_or_default(),
+                task.watchers.map(|count| format!("{count} watching")).unwrap_or_default(),
+                task.question.unwrap_or_else(|| command_line(&task.command)),
+            ]
+        };
+        let failure = |(machine, error): (Target, Error)| {
+            let (mut row, sighting) = (<[String; 7]>::default(), machine.remote().map(Remote::sighting));
+            (row[0], row[1]) = (machine.qualify(""), "unreachable".into());
+            row[6] = format!("{}: {}", sighting.unwrap_or_default(), fleet::reason(&error));
+            row
+        };
+        self.tasks.into_iter().map(task).chain(self.failures.into_iter().map(failure)).collect()
+    }
 }
 
 fn command_line(command: &[String]) -> String {

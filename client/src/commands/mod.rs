@@ -9,6 +9,7 @@ mod kill;
 mod log;
 mod ls;
 mod prune;
+mod remote;
 mod replay;
 mod resume;
 mod rm;
@@ -57,6 +58,8 @@ pub enum Command {
     #[command(skip)]
     Dashboard,
     #[command(subcommand)]
+    Remote(remote::Remote),
+    #[command(subcommand)]
     Server(server::Server),
 }
 
@@ -95,6 +98,7 @@ impl Command {
                 Self::Share(command) => command.execute().await?,
                 Self::Shares(command) => command.execute().await?,
                 Self::Unshare(command) => command.execute().await?,
+                Self::Remote(command) => command.execute().await?,
                 Self::Server(command) => command.execute().await?,
             }
             Ok(ExitCode::SUCCESS)

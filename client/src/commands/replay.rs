@@ -12,7 +12,7 @@ use crate::watch::{self, SPEEDS};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla replay build --speed 4")]
 pub struct Replay {
-    /// The task's name or id, or a link
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 
     /// Start at this time: RFC 3339, a local time such as 14:05, or a time ago such as 10m

@@ -15,7 +15,7 @@ use medulla_model::screen::Size;
 use medulla_model::task::{TaskId, TaskName};
 
 use crate::caller;
-use crate::connection::{Connection, unpack};
+use crate::connection::{Connection, require_own, unpack};
 use crate::watch::{DEFAULT_FPS, Watch};
 
 /// Start a task in the background
@@ -73,6 +73,7 @@ pub struct Run {
 
 impl Run {
     pub async fn execute(self) -> Result<ExitCode> {
+        self.parent.as_deref().map(require_own).transpose()?;
         let watch = (self.attach || self.interactive)
             .then(|| Watch::new(DEFAULT_FPS, self.interactive))
             .transpose()?;

@@ -16,7 +16,7 @@ use crate::json;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla screen build --ansi")]
 pub struct Screen {
-    /// The task's name or id, or a link
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 
     /// Print it as it was: at an RFC 3339 time, a local time such as 14:05, or a time ago such as 10m

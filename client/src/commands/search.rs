@@ -6,22 +6,29 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, Course, Found, Kind, MAX_CONTEXT, Pattern, SearchQuery, Seq, styled};
 use medulla_model::viewer::Query;
 use regex::Regex;
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, JoinSet};
 
-use crate::connection::{Connection, unpack};
-use crate::json;
+use crate::connection::{Connection, Target, unpack};
+use crate::{fleet, json};
 
 /// Search every task's transcript
 ///
-/// Covers finished tasks and agents' conversations too. Each line is printed after its task's name
-/// and its seq, or for a message, its role. Exits with 1 if nothing matches, and 2 on an error.
+/// Covers finished tasks, agents' conversations and every remote too. Each line is printed after
+/// its task's name and its seq, or for a message, its role. Exits with 1 if nothing matches, and 2
+/// on an error, or if nothing matches and a remote could not be searched.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla search -i -C 2 done build")]
 pub struct Search {
     /// The text to look for
     text: String,
 
-    /// Search only this task, or what this link shares
+    /// Search only this task, REMOTE: or link
     task: Option<String>,
+
+    /// Leave the remotes out
+    #[arg(long, conflicts_with = "task")]
+    local: bool,
 
     /// Ignore case
     #[arg(short, long)]
@@ -44,31 +51,75 @@ pub struct Search {
 impl Search {
     pub async fn execute(self) -> Result<ExitCode> {
         let pattern = Pattern { text: self.text, is_regex: self.regex, ignores_case: self.ignore_case };
-        let matcher = pattern.compile()?;
-        let (mut connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
-        let mut query = SearchQuery {
-            task: task.map(|task| task.id),
-            pattern,
-            from: None,
-            course: Course::All(self.context),
+        let mut printer = Printer {
+            out: super::stdout(),
+            matcher: pattern.compile()?,
+            context: self.context.into(),
+            is_coloured: io::stdout().is_terminal() && super::wants_colour(),
+            as_json: self.json,
+            machine: Target::Local,
+            last: None,
         };
-        let is_coloured = io::stdout().is_terminal() && super::wants_colour();
-        let mut printer =
-            Printer { out: super::stdout(), matcher, context: self.context.into(), is_coloured, last: None };
-        let mut found = unpack!(connection.ask(Query::Search(query.clone())).await?, Found);
-        loop {
-            // The next page is searched while this one is printed.
-            query.from = found.next;
-            if found.next.is_some() {
-                connection.stand(Query::Search(query.clone())).await;
-            }
-            found.blocks.iter().try_for_each(|block| printer.print(block, &found, self.json))?;
-            printer.out.flush()?;
-            if found.next.is_none() {
-                return Ok(if printer.last.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
-            }
-            found = unpack!(connection.standing_answer().await?, Found);
+        let query = SearchQuery { task: None, pattern, from: None, course: Course::All(self.context) };
+        let (connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
+        let mut others = JoinSet::new();
+        for machine in fleet::remotes(self.task.is_none() && !self.local)? {
+            let query = query.clone();
+            others.spawn(async {
+                (
+                    fleet::connect(machine.clone()).await.map(|connection| Scan::start(connection, query)),
+                    machine,
+                )
+            });
         }
+        let query = SearchQuery { task: task.map(|task| task.id), ..query };
+        let mut has_found = printer.print_all(Scan::start(connection, query)).await??;
+        let mut is_complete = true;
+        while let Some((scan, machine)) = others.join_next().await.transpose()? {
+            let outcome = match scan {
+                Ok(scan) => printer.print_all(scan).await?,
+                Err(error) => Err(error),
+            };
+            is_complete &= outcome.is_ok();
+            has_found |= outcome.inspect_err(|error| fleet::warn(&machine, error)).unwrap_or(false);
+        }
+        Ok(ExitCode::from(if has_found {
+            0
+        } else if is_complete {
+            1
+        } else {
+            2
+        }))
+    }
+}
+
+/// One machine's search, which runs on while earlier pages and other machines' are printed.
+struct Scan {
+    machine: Target,
+    pages: mpsc::Receiver<Found>,
+    outcome: JoinHandle<Result<()>>,
+}
+
+impl Scan {
+    fn start(mut connection: Connection, mut query: SearchQuery) -> Self {
+        let (machine, (sender, pages)) = (connection.target.clone(), mpsc::channel(2));
+        let outcome = tokio::spawn(async move {
+            let mut found = unpack!(connection.ask(Query::Search(query.clone())).await?, Found);
+            loop {
+                query.from = found.next;
+                if query.from.is_some() {
+                    connection.stand(Query::Search(query.clone())).await;
+                }
+                if !found.blocks.is_empty() {
+                    sender.send(found).await?;
+                }
+                if query.from.is_none() {
+                    return Ok(());
+                }
+                found = unpack!(connection.standing_answer().await?, Found);
+            }
+        });
+        Self { machine, pages, outcome }
     }
 }
 
@@ -77,14 +128,31 @@ struct Printer<W> {
     matcher: Regex,
     context: usize,
     is_coloured: bool,
+    as_json: bool,
+    machine: Target,
     /// The last part printed.
     last: Option<(TaskId, Kind, Seq)>,
 }
 
 impl<W: Write> Printer<W> {
-    fn print(&mut self, block: &Block, found: &Found, as_json: bool) -> io::Result<()> {
-        let name =
-            found.tasks.iter().find(|known| known.task == block.task).map_or("", |known| known.name.as_str());
+    /// Says whether anything was found. The inner error is the search's, and the outer one the output's.
+    async fn print_all(&mut self, Scan { machine, mut pages, outcome }: Scan) -> Result<Result<bool>> {
+        let mut has_found = false;
+        // Two links may lead to one machine, and then its parts are printed for each.
+        (self.machine, self.last) = (machine, self.last.map(|(task, _, seq)| (task, Kind::Removed, seq)));
+        while let Some(found) = pages.recv().await {
+            for blocks in found.blocks.chunk_by(|a, b| a.task == b.task) {
+                let known = found.tasks.iter().find(|known| known.task == blocks[0].task);
+                let name = self.machine.qualify(known.map_or("", |known| known.name.as_str()));
+                blocks.iter().try_for_each(|block| self.print(block, &name))?;
+            }
+            self.out.flush()?;
+            has_found = true;
+        }
+        Ok(outcome.await?.map(|()| has_found))
+    }
+
+    fn print(&mut self, block: &Block, name: &str) -> io::Result<()> {
         for part in block.parts() {
             let previous =
                 self.last.filter(|last| (last.0, last.1) == (block.task, block.kind)).map(|last| last.2);
@@ -93,8 +161,8 @@ impl<W: Write> Printer<W> {
             }
             let is_apart = self.last.replace((block.task, block.kind, part.seq)).is_some()
                 && previous != part.seq.checked_sub(1);
-            if as_json {
-                json::write_line(&mut self.out, &json::part(block, part))?;
+            if self.as_json {
+                json::write_line(&mut self.out, &json::part(&self.machine, block, part))?;
                 continue;
             } else if is_apart && self.context > 0 {
                 writeln!(self.out, "--")?;

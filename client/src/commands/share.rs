@@ -1,14 +1,14 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use medulla_link::{Link, RelayUrl};
+use anyhow::{Result, bail};
+use medulla_link::RelayUrl;
 use medulla_local::Config;
 use medulla_model::control::Control;
 use medulla_model::share::{NewShare, RelayAccess, Scope, ShareId, ShareInfo};
 use medulla_model::viewer::Answer;
 
-use crate::connection::{Connection, relay_access};
+use crate::connection::{Connection, relay_access, require_own};
 use crate::duration;
 
 /// Print a read-only link to tasks
@@ -50,10 +50,7 @@ impl Share {
 
         let (mut connection, mut tasks) = (Connection::open().await?, Vec::new());
         for task in &self.tasks {
-            ensure!(
-                !Link::resembles(task),
-                "only this machine's tasks can be shared; pass the link on instead"
-            );
+            require_own(task)?;
             tasks.push(connection.find(task).await?.id);
         }
         tasks.sort_unstable();

@@ -1,12 +1,12 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use medulla_local::now;
 use medulla_model::control::Control;
 use medulla_model::share::{Scope, ShareInfo};
 
 use crate::connection::{Connection, unpack};
-use crate::{describe, json, table};
+use crate::table::Table;
+use crate::{describe, json};
 
 /// List the shares that are open
 #[derive(Debug, clap::Args)]
@@ -25,7 +25,7 @@ impl Shares {
             json::write_line(&mut out, &shares.iter().map(json::share).collect::<Vec<_>>())?;
         } else if !shares.is_empty() {
             let rows: Vec<_> = shares.iter().map(row).collect();
-            table::write(&mut out, ["ID", "TASKS", "EXPIRES", "VIEWERS", "RELAY"], &rows)?;
+            Table::new(["ID", "TASKS", "EXPIRES", "VIEWERS", "RELAY"]).write(&mut out, &rows)?;
         } else if io::stdout().is_terminal() {
             eprintln!("No shares. Make one with `medulla share TASK`.");
         }
@@ -39,8 +39,7 @@ fn row(share: &ShareInfo) -> [String; 5] {
         Scope::Only(_) if share.names.is_empty() => "(removed)".into(),
         Scope::Only(_) => share.names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(","),
     };
-    let expires =
-        share.grant.expires_at.map_or("never".into(), |at| format!("in {}", describe::age(at.since(now()))));
+    let expires = describe::expiry(share.grant.expires_at);
     let relay = share.trouble.as_ref().unwrap_or(&share.relay);
     [share.id.to_string(), tasks, expires, share.viewers.to_string(), relay.clone()]
 }

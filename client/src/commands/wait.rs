@@ -9,7 +9,7 @@ use medulla_model::transcript::{BadPattern, Block, ChangesQuery, Follow, Kind, P
 use medulla_model::viewer::Query;
 use regex::Regex;
 
-use crate::connection::{Connection, unpack};
+use crate::connection::{Connection, Patience, unpack};
 use crate::describe;
 
 const TIMED_OUT: u8 = 124;
@@ -23,7 +23,7 @@ const TIMED_OUT: u8 = 124;
 #[command(after_help = "Example:\n  medulla wait build --text done --timeout 10m")]
 #[command(group = clap::ArgGroup::new("condition").multiple(true))]
 pub struct Wait {
-    /// The task's name or id, or a link
+    /// The task: a name, an id, REMOTE:NAME or a link
     task: String,
 
     /// Wait for one of these states
@@ -80,7 +80,7 @@ impl Awaited {
 impl Wait {
     pub async fn execute(self) -> Result<ExitCode> {
         let (mut connection, task) = Connection::to_task(&self.task).await?;
-        connection.persist();
+        connection.set_patience(Patience::Endless);
         if self.children {
             let standing = format!("a child of '{}' is still busy", task.name);
             return within(self.timeout, &standing, children(&mut connection, &task)).await;
@@ -149,8 +149,10 @@ async fn end(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCode> {
 }
 
 async fn children(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCode> {
-    for child in unpack!(connection.command(Control::ChildrenDone(task.id)).await?, Tasks) {
-        writeln!(io::stdout(), "{} {}", child.name, describe::state(child.state))?;
+    let done =
+        connection.command_or_ask(Control::ChildrenDone(task.id), Query::ChildrenDone(task.id)).await?;
+    for child in unpack!(done, Tasks) {
+        writeln!(io::stdout(), "{} {}", connection.target.qualify(child.name), describe::state(child.state))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,20 +1,20 @@
 //! A connection to a server, on this machine or through a link, that outlasts its breaks.
 
+mod linked;
 mod local;
-mod remote;
+mod target;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use medulla_link::Link;
 use medulla_local::Home;
 use medulla_model::control::{Control, Keyboard, OwnerRequest};
-use medulla_model::share::Scope;
-use medulla_model::task::TaskInfo;
 use medulla_model::viewer::{Answer, CallId, Query, Refusal, Reply, Request};
 
+use linked::Linked;
+pub use linked::{Patience, Unreachable, relay_access};
 use local::Local;
 pub use local::this_program;
-use remote::Remote;
-pub use remote::relay_access;
+pub use target::{Target, require_own};
 
 /// Takes one kind of [`Answer`] apart.
 macro_rules! unpack {
@@ -36,13 +36,6 @@ pub struct Connection {
     is_broken: bool,
 }
 
-/// Where a connection leads.
-#[derive(Clone)]
-pub enum Target {
-    Local,
-    Remote(Box<Link>),
-}
-
 /// A question that waits for news while others are asked.
 struct Standing {
     call: CallId,
@@ -52,7 +45,7 @@ struct Standing {
 
 enum Transport {
     Local(Box<Local>),
-    Remote(Remote),
+    Linked(Linked),
 }
 
 impl Connection {
@@ -62,11 +55,16 @@ impl Connection {
     }
 
     pub async fn to(target: Target) -> Result<Self> {
-        let transport = match &target {
-            Target::Local => Transport::Local(Local::open().await?.into()),
-            Target::Remote(link) => Transport::Remote(Remote::open(Link::clone(link)).await?),
+        Self::with_patience(target, Patience::Usual).await
+    }
+
+    pub async fn with_patience(target: Target, patience: Patience) -> Result<Self> {
+        let link = match &target {
+            Target::Local => return Ok(Self::over(Transport::Local(Local::open().await?.into()), target)),
+            Target::Link(link) => Link::clone(link),
+            Target::Remote(remote) => remote.link()?,
         };
-        Ok(Self::over(transport, target))
+        Ok(Self::over(Transport::Linked(Linked::open(link, target.clone(), patience).await?), target))
     }
 
     /// Connects to this machine's server only if it is running.
@@ -74,54 +72,6 @@ impl Connection {
         Ok(Local::open_existing(home)
             .await?
             .map(|local| Self::over(Transport::Local(local.into()), Target::Local)))
-    }
-
-    /// Connects to wherever a `TASK` argument leads, and gives the task unless it means several.
-    pub async fn to_tasks(target: Option<&str>) -> Result<(Self, Option<TaskInfo>)> {
-        let (mut connection, name) = match target {
-            Some(link) if Link::resembles(link) => {
-                let link: Link = link.parse()?;
-                let mut connection = Self::to(Target::Remote(link.clone().into())).await?;
-                let name = match link.task {
-                    Some(name) => Some(name),
-                    None => match unpack!(connection.ask(Query::Grant).await?, Grant).scope {
-                        Scope::Only(tasks) if tasks.len() == 1 => Some(tasks[0].to_string()),
-                        _ => None,
-                    },
-                };
-                (connection, name)
-            }
-            name => (Self::open().await?, name.map(String::from)),
-        };
-        let task = match name {
-            Some(name) => Some(connection.find(&name).await?),
-            None => None,
-        };
-        Ok((connection, task))
-    }
-
-    /// Connects to the one task that a `TASK` argument means.
-    pub async fn to_task(target: &str) -> Result<(Self, TaskInfo)> {
-        match Self::to_tasks(Some(target)).await? {
-            (connection, Some(task)) => Ok((connection, task)),
-            (mut connection, None) => {
-                let mut tasks = unpack!(connection.ask(Query::List { all: false }).await?, Tasks);
-                let names =
-                    tasks.iter().take(5).map(|task| task.name.as_str()).collect::<Vec<_>>().join(", ");
-                ensure!(
-                    tasks.len() <= 1,
-                    "the link shares {} tasks ({names}); add /NAME to its end",
-                    tasks.len()
-                );
-                Ok((connection, tasks.pop().context("the link shares no task just now")?))
-            }
-        }
-    }
-
-    /// Connects to a task that is to be changed, which no link allows.
-    pub async fn to_own_task(target: &str) -> Result<(Self, TaskInfo)> {
-        ensure!(!Link::resembles(target), "links are read-only; run this on the task's own machine");
-        Self::to_task(target).await
     }
 
     fn over(transport: Transport, target: Target) -> Self {
@@ -132,14 +82,14 @@ impl Connection {
     pub async fn reconnect(&mut self) -> Result<()> {
         match &mut self.transport {
             Transport::Local(local) => local.reconnect().await,
-            Transport::Remote(remote) => remote.reconnect().await,
+            Transport::Linked(linked) => linked.reconnect().await,
         }
     }
 
-    /// From now on, never gives up on a link: for commands that are meant to run for long.
-    pub fn persist(&mut self) {
-        if let Transport::Remote(remote) = &mut self.transport {
-            remote.persist();
+    /// Sets how long a link that breaks from now on is tried.
+    pub fn set_patience(&mut self, patience: Patience) {
+        if let Transport::Linked(linked) = &mut self.transport {
+            linked.patience = patience;
         }
     }
 
@@ -147,7 +97,7 @@ impl Connection {
     pub async fn send(&mut self, request: Request) {
         match &mut self.transport {
             Transport::Local(local) => local.send(OwnerRequest::Viewer(request)).await,
-            Transport::Remote(remote) => remote.send(request).await,
+            Transport::Linked(linked) => linked.send(request).await,
         }
     }
 
@@ -162,7 +112,7 @@ impl Connection {
     pub async fn recv(&mut self) -> Result<Option<Reply>> {
         let reply = match &mut self.transport {
             Transport::Local(local) => local.recv().await?,
-            Transport::Remote(remote) => remote.recv().await?,
+            Transport::Linked(linked) => linked.recv().await?,
         };
         match reply {
             Some(Reply::Goodbye(refusal)) => bail!(refusal),
@@ -193,9 +143,9 @@ impl Connection {
         }
     }
 
-    /// The task that a name or an id means.
-    pub async fn find(&mut self, task: &str) -> Result<TaskInfo> {
-        Ok(unpack!(self.ask(Query::Find(task.into())).await?, Task))
+    /// Puts a question to which the owner gets a fuller answer than a link does.
+    pub async fn command_or_ask(&mut self, control: Control, query: Query) -> Result<Answer> {
+        if self.target.is_local() { self.command(control).await } else { self.ask(query).await }
     }
 
     /// Asks a question whose answer [`Self::standing_answer`] gives, unless one is standing already.

@@ -16,7 +16,7 @@ pub enum Action {
     Start(String),
     Share(TaskId),
     Kill(TaskId),
-    Attach { task: TaskId, is_interactive: bool },
+    Attach { task: String, is_interactive: bool },
 }
 
 /// What came of an action.
@@ -45,7 +45,7 @@ impl Action {
             Self::Start(line) => (command.args(["run", "--"]).args(words(line)), ""),
             Self::Attach { task, is_interactive } => {
                 command.stdin(Stdio::inherit()).stdout(Stdio::inherit());
-                (command.arg("attach").args(is_interactive.then_some("-i")).arg(task.to_string()), "")
+                (command.arg("attach").args(is_interactive.then_some("-i")).arg(task), "")
             }
         }
         .1;

@@ -1,7 +1,7 @@
 //! Draws the dashboard.
 
 use medulla_local::now;
-use medulla_model::task::{Exit, State as TaskState, TaskId, TaskInfo};
+use medulla_model::task::{Exit, State as TaskState, TaskInfo};
 use medulla_model::text::printable;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -10,6 +10,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
+use super::list::Entry;
+use super::machines::TaskKey;
 use super::pane::{draw_rows, draw_screen};
 use super::state::{Mode, Purpose, State};
 use super::watches::Watches;
@@ -35,8 +37,11 @@ x          kill it
 q          leave; tasks keep running";
 
 /// Draws everything, and gives the tasks whose screens are showing.
-pub fn draw(frame: &mut Frame<'_>, state: &mut State, watches: &Watches) -> Vec<TaskId> {
-    let [body, footer] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(frame.area());
+pub fn draw(frame: &mut Frame<'_>, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
+    let absences = absences(state, usize::from(frame.area().height / 5).max(1));
+    let heights = [Constraint::Fill(1), Constraint::Length(absences.len() as u16), Constraint::Length(1)];
+    let [body, notices, footer] = Layout::vertical(heights).areas(frame.area());
+    frame.render_widget(Paragraph::new(absences).red(), notices);
     (state.places, state.preview) = (Vec::new(), Rect::ZERO);
     let shown = if state.list.selected().is_none() {
         let text = match (state.is_loaded, state.list.all().is_empty()) {
@@ -75,11 +80,23 @@ pub fn draw(frame: &mut Frame<'_>, state: &mut State, watches: &Watches) -> Vec<
     shown
 }
 
+/// A line for each remote that cannot be reached, or if that would be more than `most`, one for them all.
+fn absences(state: &State, most: usize) -> Vec<Line<'static>> {
+    let absent =
+        || state.list.unreachable.values().filter_map(|(machine, why)| Some((machine.remote()?, why)));
+    let mut lines: Vec<_> = absent().map(|(remote, why)| remote.unreachable_because(why)).collect();
+    if lines.len() > most {
+        let names: Vec<_> = absent().map(|(remote, _)| remote.name.as_str()).collect();
+        lines = vec![format!("{} are unreachable: {}", names.len(), names.join(", "))];
+    }
+    lines.iter().map(|line| format!(" {}", printable(line)).into()).collect()
+}
+
 fn list_height(state: &State) -> u16 {
     state
         .list
         .rows()
-        .map(|(task, _)| 1 + u16::from(task.question.is_some()))
+        .map(|(task, _)| 1 + u16::from(task.info.question.is_some()))
         .fold(0, u16::saturating_add)
         .min(1000)
 }
@@ -105,7 +122,7 @@ fn standing(task: &TaskInfo) -> Span<'static> {
 }
 
 fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
-    let waiting = state.list.all().iter().filter(|task| task.state == TaskState::Waiting).count();
+    let waiting = state.list.all().iter().filter(|task| task.info.state == TaskState::Waiting).count();
     let mut title = Line::from(" medulla ".bold());
     title.extend((waiting > 0).then(|| format!("{waiting} waiting ").yellow().bold()));
     title.extend(
@@ -117,25 +134,24 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
     frame.render_widget(block, area);
 
     let (width, selected, mut lines) = (usize::from(inner.width), state.list.position(), Vec::new());
-    for (index, (task, depth)) in state.list.rows().enumerate() {
+    for (index, (Entry { key, name, info: task, .. }, depth)) in state.list.rows().enumerate() {
         let indent = format!(
             "{}{}",
             if Some(index) == selected { '›' } else { ' ' },
             if depth > 0 { format!("{}└ ", "  ".repeat((depth - 1).min(4))) } else { String::new() }
         );
         let (standing, shared) = (standing(task), if task.watchers.is_some() { " ⇡" } else { "" });
-        let name =
-            clip(&format!("{indent}{}{shared}", task.name), width.saturating_sub(standing.width() + 2));
+        let name = clip(&format!("{indent}{name}{shared}"), width.saturating_sub(standing.width() + 2));
         let gap = " ".repeat(width.saturating_sub(name.width() + standing.width() + 1));
         let style = if Some(index) == selected { Style::new().bold().reversed() } else { Style::new() };
-        lines.push((task.id, Line::from_iter([Span::from(name + &gap).style(style), " ".into(), standing])));
+        lines.push((*key, Line::from_iter([Span::from(name + &gap).style(style), " ".into(), standing])));
         let question =
             |text: &String| clip(&format!("{:1$}{2}", "", indent.width() + 1, printable(text)), width);
-        lines.extend(task.question.as_ref().map(|text| (task.id, Line::from(question(text).yellow()))));
+        lines.extend(task.question.as_ref().map(|text| (*key, Line::from(question(text).yellow()))));
     }
     let last = lines
         .iter()
-        .rposition(|(task, _)| Some(*task) == state.list.selected().map(|task| task.id))
+        .rposition(|(task, _)| Some(*task) == state.list.selected().map(|task| task.key))
         .unwrap_or(0);
     for ((task, line), row) in
         lines.into_iter().skip((last + 1).saturating_sub(inner.height.into())).zip(inner.rows())
@@ -145,18 +161,18 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
     }
 }
 
-fn heading(task: &TaskInfo, what: &str) -> Line<'static> {
-    Line::from_iter([format!(" {} ", task.name).bold(), standing(task), format!(" {what}").into()])
+fn heading(task: &Entry, what: &str) -> Line<'static> {
+    Line::from_iter([format!(" {} ", task.name).bold(), standing(&task.info), format!(" {what}").into()])
 }
 
-fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskId> {
+fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
     let Some(task) = state.list.selected() else { return Vec::new() };
     let inner = Block::bordered().inner(area);
     state.preview = inner;
     let Some(history) = &mut state.history else {
         frame.render_widget(frame_of(heading(task, ""), false), area);
-        draw_screen(frame.buffer_mut(), inner, watches.screen(task.id));
-        return vec![task.id];
+        draw_screen(frame.buffer_mut(), inner, watches.screen(task.key));
+        return vec![task.key];
     };
     let page = history.page((inner.width.into(), usize::from(inner.height).max(1))).unwrap_or_default();
     frame.render_widget(
@@ -167,7 +183,7 @@ fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &
     Vec::new()
 }
 
-fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskId> {
+fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
     let (count, selected) = (state.list.rows().len(), state.list.position().unwrap_or(0));
     let most = (usize::from(area.width / TILE.0).max(1), usize::from(area.height / TILE.1).max(1));
     let columns = (1..most.0).find(|columns| columns * columns >= count).unwrap_or(most.0);
@@ -181,9 +197,9 @@ fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Wat
         .collect();
     for ((index, (task, _)), tile) in state.list.rows().enumerate().skip(first).zip(tiles) {
         let block = frame_of(heading(task, ""), index == selected);
-        draw_screen(frame.buffer_mut(), block.inner(tile), watches.screen(task.id));
+        draw_screen(frame.buffer_mut(), block.inner(tile), watches.screen(task.key));
         frame.render_widget(block, tile);
-        state.places.push((tile, task.id));
+        state.places.push((tile, task.key));
     }
     state.grid_columns = columns;
     state.places.iter().map(|&(_, task)| task).collect()
@@ -200,7 +216,7 @@ fn draw_footer(frame: &mut Frame<'_>, area: Rect, state: &State) {
             // The end of a long line is what is being typed.
             let room = usize::from(area.width).saturating_sub(label.width() + 4);
             let typed = match purpose {
-                Purpose::Message(task) if asks_for_secret(task) => {
+                Purpose::Message(task) if asks_for_secret(&task.info) => {
                     "•".repeat(prompt.text().chars().count()).into()
                 }
                 _ => printable(prompt.text()),

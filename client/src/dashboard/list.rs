@@ -1,25 +1,65 @@
 //! The tasks in the order that they are shown, and the one that is selected.
 
-use medulla_model::task::{TaskId, TaskInfo};
+use std::collections::{BTreeMap, HashMap};
+
+use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
+
+use super::machines::TaskKey;
+use crate::connection::Target;
+use crate::fleet;
+
+/// A task in the list.
+#[derive(Clone)]
+pub struct Entry {
+    pub key: TaskKey,
+    pub machine: Target,
+    /// With its remote's, if it has one.
+    pub name: String,
+    pub info: TaskInfo,
+}
+
+impl Entry {
+    /// What names it on a command line.
+    pub fn argument(&self) -> String {
+        self.machine.qualify(self.info.id)
+    }
+}
 
 #[derive(Default)]
 pub struct List {
-    /// As the server orders them: the neediest first.
-    tasks: Vec<TaskInfo>,
+    /// The neediest first.
+    tasks: Vec<Entry>,
+    /// The remotes that cannot be reached, by their places, each with the reason.
+    pub unreachable: BTreeMap<usize, (Target, String)>,
     filter: String,
     /// Each row's index among the tasks, and its depth.
     rows: Vec<(usize, usize)>,
-    selected: Option<TaskId>,
+    selected: Option<TaskKey>,
     /// The name of a task to select as soon as it is listed, and a time before it started.
     awaited: Option<(String, Timestamp)>,
 }
 
 impl List {
-    pub fn set_tasks(&mut self, tasks: Vec<TaskInfo>) {
+    /// Replaces one machine's tasks.
+    pub fn set_tasks(&mut self, machine: usize, target: &Target, tasks: Vec<TaskInfo>) {
         let place = self.position();
-        self.tasks = tasks;
+        self.unreachable.remove(&machine);
+        self.tasks.retain(|task| task.key.machine != machine);
+        self.tasks.extend(tasks.into_iter().map(|info| Entry {
+            key: TaskKey { machine, task: info.id },
+            machine: target.clone(),
+            name: target.qualify(&info.name),
+            info,
+        }));
+        self.tasks.sort_by(|a, b| fleet::by_need(&a.info, &b.info).then(a.key.machine.cmp(&b.key.machine)));
         self.arrange(place);
+    }
+
+    /// Takes a remote's tasks away, as nothing is known of them now.
+    pub fn set_unreachable(&mut self, machine: usize, target: &Target, reason: String) {
+        self.set_tasks(machine, target, Vec::new());
+        self.unreachable.insert(machine, (target.clone(), reason));
     }
 
     pub fn set_filter(&mut self, filter: &str) {
@@ -31,24 +71,24 @@ impl List {
         &self.filter
     }
 
-    pub fn all(&self) -> &[TaskInfo] {
+    pub fn all(&self) -> &[Entry] {
         &self.tasks
     }
 
     /// The tasks shown, each with its depth.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&TaskInfo, usize)> {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&Entry, usize)> {
         self.rows.iter().map(|&(index, depth)| (&self.tasks[index], depth))
     }
 
-    pub fn selected(&self) -> Option<&TaskInfo> {
-        self.rows().map(|(task, _)| task).find(|task| Some(task.id) == self.selected)
+    pub fn selected(&self) -> Option<&Entry> {
+        self.rows().map(|(task, _)| task).find(|task| Some(task.key) == self.selected)
     }
 
     pub fn position(&self) -> Option<usize> {
-        self.rows().position(|(task, _)| Some(task.id) == self.selected)
+        self.rows().position(|(task, _)| Some(task.key) == self.selected)
     }
 
-    pub fn select(&mut self, task: TaskId) {
+    pub fn select(&mut self, task: TaskKey) {
         self.selected = Some(task);
     }
 
@@ -62,14 +102,14 @@ impl List {
     }
 
     fn select_row(&mut self, row: usize) {
-        self.selected = self.rows.get(row).or(self.rows.last()).map(|&(index, _)| self.tasks[index].id);
+        self.selected = self.rows.get(row).or(self.rows.last()).map(|&(index, _)| self.tasks[index].key);
     }
 
     /// Puts children under their parents. A family is as high as its neediest member.
     fn arrange(&mut self, place: Option<usize>) {
-        let matches = |task: &TaskInfo| {
+        let matches = |Entry { name, info: task, .. }: &Entry| {
             let words = [
-                task.name.as_str(),
+                name.as_str(),
                 task.state.name(),
                 task.question.as_deref().unwrap_or_default(),
                 &task.command.join(" "),
@@ -78,15 +118,15 @@ impl List {
             words.to_lowercase().contains(&self.filter)
         };
         let shown: Vec<_> = (0..self.tasks.len()).filter(|&index| matches(&self.tasks[index])).collect();
-        let by_id: std::collections::HashMap<_, _> =
-            shown.iter().map(|&index| (self.tasks[index].id, index)).collect();
+        let by_id: HashMap<_, _> = shown.iter().map(|&index| (self.tasks[index].key, index)).collect();
         let lineage = |index: usize| {
-            let line =
-                std::iter::successors(Some(index), |&child| by_id.get(&self.tasks[child].parent?).copied());
+            let parent =
+                |child: &Entry| by_id.get(&TaskKey { task: child.info.parent?, ..child.key }).copied();
+            let line = std::iter::successors(Some(index), |&child| parent(&self.tasks[child]));
             line.take(shown.len()).collect::<Vec<_>>()
         };
         let mut need: Vec<_> = (0..self.tasks.len()).collect();
-        for &index in shown.iter().filter(|&&index| !self.tasks[index].state.has_ended()) {
+        for &index in shown.iter().filter(|&&index| !self.tasks[index].info.state.has_ended()) {
             lineage(index).into_iter().for_each(|ancestor| need[ancestor] = need[ancestor].min(index));
         }
         let mut paths: Vec<_> = shown
@@ -95,13 +135,13 @@ impl List {
             .collect();
         paths.sort();
         self.rows = paths.into_iter().map(|(path, index)| (index, path.len() - 1)).collect();
-        let is_awaited = |task: &&TaskInfo| {
+        let is_awaited = |task: &&Entry| {
             self.awaited
                 .as_ref()
-                .is_some_and(|(name, since)| task.name.as_str() == name && task.created_at >= *since)
+                .is_some_and(|(name, since)| task.name == *name && task.info.created_at >= *since)
         };
         if let Some(task) = self.tasks.iter().find(is_awaited) {
-            (self.selected, self.awaited) = (Some(task.id), None);
+            (self.selected, self.awaited) = (Some(task.key), None);
         }
         if self.position().is_none() {
             self.select_row(place.unwrap_or(0));

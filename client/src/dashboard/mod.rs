@@ -3,28 +3,31 @@
 mod actions;
 mod draw;
 mod list;
+mod machines;
 mod pane;
 mod state;
 mod watches;
 
 use std::io::{self, BufWriter};
 use std::path::Path;
+use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Result;
 use crossterm::event::{Event, EventStream};
 use futures_util::StreamExt;
 use medulla_local::now;
-use medulla_model::viewer::{Answer, Query, Reply, Request};
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::Color;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::connection::{Connection, Target, this_program};
+use crate::connection::{Target, this_program};
+use crate::fleet;
 use crate::history::History;
 use crate::watch::{MOUSE, Terminal, copy_command};
 use actions::{Action, Report};
+use machines::{Machines, News, TaskKey};
 use state::{Intent, Mode, State};
 use watches::Watches;
 
@@ -32,28 +35,40 @@ use watches::Watches;
 const FRAME: Duration = Duration::from_millis(16);
 
 struct Dashboard {
-    connection: Connection,
+    /// This machine, then each remote.
+    targets: Vec<Target>,
+    machines: Machines,
     state: State,
     watches: Watches,
-    roster_version: Option<u32>,
     actions: JoinSet<Report>,
 }
 
 pub async fn run() -> Result<()> {
-    let (program, connection) = (this_program()?, Connection::open().await?);
+    let (program, targets) = (this_program()?, [vec![Target::Local], fleet::remotes(true)?].concat());
     let mut dashboard = Dashboard {
-        connection,
+        machines: Machines::connect(&targets),
+        targets,
         state: State::default(),
         watches: Watches::default(),
-        roster_version: None,
         actions: JoinSet::new(),
     };
-    dashboard.ask_for_roster().await;
     while let Some(attach) = dashboard.show(&program).await? {
         // Nothing of the dashboard is on screen meanwhile, so nothing is watched.
-        dashboard.state.history = None;
-        dashboard.watch(Vec::new()).await;
-        dashboard.report(attach.perform(&program).await);
+        (dashboard.state.history, dashboard.state.history_of) = (None, None);
+        dashboard.watch(Vec::new());
+        let mut attached = pin!(attach.perform(&program));
+        loop {
+            tokio::select! {
+                report = &mut attached => break dashboard.report(report),
+                // News is still taken in, so that none piles up.
+                Some((machine, news)) = dashboard.machines.next() => {
+                    if let Err(error) = dashboard.take_in(machine, news) {
+                        attached.await;
+                        return Err(error);
+                    }
+                }
+            }
+        }
     }
     Ok(())
 }
@@ -72,7 +87,7 @@ impl Dashboard {
             let event: Option<Event> = tokio::select! {
                 biased;
                 () = sleep_until(drawn_at + FRAME), if is_stale => {
-                    self.draw(&mut canvas).await?;
+                    self.draw(&mut canvas)?;
                     (drawn_at, is_stale) = (Instant::now(), false);
                     continue;
                 }
@@ -86,7 +101,7 @@ impl Dashboard {
                     }
                     None
                 }
-                reply = self.connection.recv() => self.take_in(reply?).await.map(|()| None)?,
+                Some((machine, news)) = self.machines.next() => self.take_in(machine, news).map(|()| None)?,
                 Some(report) = self.actions.join_next() => {
                     let report = report?;
                     if let Report::Shared(link, _) = &report {
@@ -113,13 +128,14 @@ impl Dashboard {
     }
 
     /// Draws, and then watches just what was drawn, whatever it was that changed that.
-    async fn draw(
+    fn draw(
         &mut self,
         canvas: &mut ratatui::Terminal<CrosstermBackend<BufWriter<io::Stdout>>>,
     ) -> Result<()> {
-        let wanted = self.state.wants_transcript();
-        if self.state.history.as_ref().map(|history| history.task) != wanted {
-            self.state.history = wanted.map(|task| History::open(Target::Local, task, (80, 24)));
+        let wanted = self.state.wants_transcript().map(|task| task.key);
+        if std::mem::replace(&mut self.state.history_of, wanted) != wanted {
+            self.state.history =
+                wanted.map(|key| History::open(self.targets[key.machine].clone(), key.task, (80, 24)));
         }
         let mut shown = Vec::new();
         canvas.draw(|frame| {
@@ -132,43 +148,33 @@ impl Dashboard {
                     .for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
             }
         })?;
-        self.watch(shown).await;
+        self.watch(shown);
         Ok(())
     }
 
-    async fn watch(&mut self, shown: Vec<medulla_model::task::TaskId>) {
-        for request in self.watches.show(shown) {
-            self.connection.send(request).await;
-        }
+    fn watch(&mut self, shown: Vec<TaskKey>) {
+        self.watches
+            .show(shown)
+            .into_iter()
+            .for_each(|(machine, request)| self.machines.send(machine, request));
     }
 
-    async fn take_in(&mut self, reply: Option<Reply>) -> Result<()> {
-        match reply {
-            Some(Reply::Frame(task, frame)) => {
-                if let Some(request) = self.watches.receive(task, &frame)? {
-                    self.connection.send(request).await;
-                }
+    fn take_in(&mut self, machine: usize, news: News) -> Result<()> {
+        let target = &self.targets[machine];
+        match news {
+            News::Connected => self.watches.reconnect(machine),
+            News::Tasks(tasks) => {
+                self.state.is_loaded |= target.is_local();
+                self.state.list.set_tasks(machine, target, tasks);
             }
-            Some(Reply::Answer(_, answer)) => {
-                if let Answer::Roster(roster) = answer? {
-                    (self.roster_version, self.state.is_loaded) = (Some(roster.version), true);
-                    self.state.list.set_tasks(roster.tasks);
-                    self.ask_for_roster().await;
-                }
-            }
-            Some(_) => {}
-            None => {
-                self.connection.reconnect().await?;
-                self.watches.reconnect();
-                self.ask_for_roster().await;
-            }
+            News::Frame(task, frame) => match self.watches.receive(TaskKey { machine, task }, &frame) {
+                Ok(request) => request.into_iter().for_each(|request| self.machines.send(machine, request)),
+                Err(malformed) => return self.take_in(machine, News::Failed(malformed.into())),
+            },
+            News::Failed(error) if target.is_local() => return Err(error),
+            News::Failed(error) => self.state.list.set_unreachable(machine, target, fleet::reason(&error)),
         }
         Ok(())
-    }
-
-    /// The server answers when the list has changed.
-    async fn ask_for_roster(&mut self) {
-        self.connection.send(Request::Call(0, Query::Roster(self.roster_version))).await;
     }
 
     fn report(&mut self, report: Report) {
@@ -184,7 +190,9 @@ impl Dashboard {
 
     /// Ages under a minute show seconds.
     fn until_an_age_changes(&self) -> Duration {
-        let is_young = self.state.list.all().iter().any(|task| now().since(task.state_since).as_secs() <= 60);
+        let is_young =
+            self.state.list.all().iter().any(|task| now().since(task.info.state_since).as_secs() <= 60)
+                || !self.state.list.unreachable.is_empty();
         Duration::from_secs(if is_young { 1 } else { 20 })
     }
 }

@@ -1,11 +1,12 @@
 //! What the dashboard is showing, and what keys and the mouse do to that.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use medulla_model::task::{TaskId, TaskInfo};
+use medulla_model::task::TaskId;
 use ratatui::layout::{Position, Rect};
 
 use super::actions::Action;
-use super::list::List;
+use super::list::{Entry, List};
+use super::machines::TaskKey;
 use crate::history::{History, Order};
 use crate::prompt::{Outcome, Prompt};
 use crate::watch::WHEEL_ROWS;
@@ -20,10 +21,12 @@ pub struct State {
     /// The user wants the transcript where the screen would be, and the other way round.
     pub is_flipped: bool,
     pub history: Option<History>,
+    /// The task that the history is of.
+    pub history_of: Option<TaskKey>,
     pub mode: Mode,
     pub note: String,
     /// Where each task was last drawn, and where the transcript was.
-    pub places: Vec<(Rect, TaskId)>,
+    pub places: Vec<(Rect, TaskKey)>,
     pub preview: Rect,
     pub grid_columns: usize,
 }
@@ -41,7 +44,7 @@ pub enum Mode {
 
 pub enum Purpose {
     Filter,
-    Message(Box<TaskInfo>),
+    Message(Box<Entry>),
     Command,
 }
 
@@ -53,9 +56,9 @@ pub enum Intent {
 
 impl State {
     /// The selected task, if it is its transcript that is to be shown.
-    pub fn wants_transcript(&self) -> Option<TaskId> {
+    pub fn wants_transcript(&self) -> Option<&Entry> {
         let task = self.list.selected().filter(|_| !self.is_grid)?;
-        (task.state.has_ended() != self.is_flipped).then_some(task.id)
+        (task.info.state.has_ended() != self.is_flipped).then_some(task)
     }
 
     pub fn handle(&mut self, event: Event) -> Option<Intent> {
@@ -82,7 +85,7 @@ impl State {
                     self.mode = Mode::Typing(purpose, prompt);
                     return None;
                 }
-                (Outcome::Entered(text), Purpose::Message(task)) => Action::Send(task.id, text),
+                (Outcome::Entered(text), Purpose::Message(task)) => Action::Send(task.info.id, text),
                 (Outcome::Entered(line), Purpose::Command) => Action::Start(line),
                 (Outcome::Cancelled, Purpose::Filter) => {
                     self.list.set_filter("");
@@ -118,7 +121,10 @@ impl State {
             KeyCode::Char('?') => self.mode = Mode::Help,
             KeyCode::Char('/') => self.mode = Mode::Typing(Purpose::Filter, Prompt::default()),
             KeyCode::Char('n') => self.mode = Mode::Typing(Purpose::Command, Prompt::default()),
-            KeyCode::Char('m' | 'i' | 'x') if task.as_ref()?.state.has_ended() => {
+            KeyCode::Char('m' | 'i' | 'x' | 's') if !task.as_ref()?.machine.is_local() => {
+                self.note = format!("{} is on another machine, and links are read-only", task?.name)
+            }
+            KeyCode::Char('m' | 'i' | 'x') if task.as_ref()?.info.state.has_ended() => {
                 self.note = format!("{} has ended", task?.name)
             }
             KeyCode::Char('m') => self.mode = Mode::Typing(Purpose::Message(task?.into()), Prompt::default()),
@@ -126,7 +132,7 @@ impl State {
             KeyCode::Char('s') => self.confirm("Make a new link to", &task?, Action::Share),
             KeyCode::Enter | KeyCode::Char('a' | 'i') => {
                 return Some(Intent::Do(Action::Attach {
-                    task: task?.id,
+                    task: task?.argument(),
                     is_interactive: key.code == KeyCode::Char('i'),
                 }));
             }
@@ -135,8 +141,8 @@ impl State {
         None
     }
 
-    fn confirm(&mut self, verb: &str, task: &TaskInfo, action: fn(TaskId) -> Action) {
-        self.mode = Mode::Confirming(format!("{verb} {}?", task.name), action(task.id));
+    fn confirm(&mut self, verb: &str, task: &Entry, action: fn(TaskId) -> Action) {
+        self.mode = Mode::Confirming(format!("{verb} {}?", task.name), action(task.info.id));
     }
 
     fn point(&mut self, mouse: MouseEvent) -> Option<Intent> {
@@ -146,7 +152,7 @@ impl State {
             MouseEventKind::ScrollDown => 1,
             MouseEventKind::Down(MouseButton::Left) if self.preview.contains(position) => {
                 return Some(Intent::Do(Action::Attach {
-                    task: self.list.selected()?.id,
+                    task: self.list.selected()?.argument(),
                     is_interactive: false,
                 }));
             }

@@ -54,7 +54,6 @@ pub struct Page {
 }
 
 pub struct History {
-    pub task: TaskId,
     orders: mpsc::UnboundedSender<Order>,
     pages: watch::Receiver<Option<Page>>,
     reader: JoinHandle<()>,
@@ -73,7 +72,7 @@ impl History {
                 outbox.send_modify(|page| page.get_or_insert_default().note = format!("{error:#}"));
             }
         });
-        Self { task, orders, pages, reader, size }
+        Self { orders, pages, reader, size }
     }
 
     pub fn order(&self, order: Order) {

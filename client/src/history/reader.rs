@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, watch};
 
 use super::window::Window;
 use super::{Order, Page, layout};
-use crate::connection::{Connection, unpack};
+use crate::connection::{Connection, Patience, unpack};
 
 /// A part, and one of its rows.
 type Position = (Seq, usize);
@@ -44,7 +44,7 @@ pub async fn run(
     mut orders: mpsc::UnboundedReceiver<Order>,
     pages: &watch::Sender<Option<Page>>,
 ) -> Result<()> {
-    connection.persist();
+    connection.set_patience(Patience::Endless);
     let window = Window::open(connection, task).await?;
     let mut reader = Reader {
         window,

@@ -24,7 +24,7 @@ use medulla_model::task::{State, TaskInfo};
 use crate::connection::Connection;
 use crate::describe;
 use keyboard::Keyboard;
-pub use painter::paint;
+pub use painter::{Painter, paint};
 pub use replay::{Replay, SPEEDS};
 pub use scrollback::WHEEL_ROWS;
 use stream::{Health, Stream};
@@ -83,7 +83,7 @@ impl Watch {
             self.detach
                 .map_or_else(|| Keys::ReadOnly(EventStream::new()), |key| Keys::Task(Keyboard::new(key)))
         };
-        let mut view = View::new(keys, is_interactive, connection.target.clone())?;
+        let mut view = View::new(keys, is_interactive)?;
         let mut stream = Stream::open(connection, task, self.max_fps).await;
         show(&mut view, &mut stream, is_interactive).await?;
         drop(view);

@@ -15,6 +15,12 @@ pub struct Picture {
     pub cursor: Cursor,
 }
 
+impl From<&Screen> for Picture {
+    fn from(screen: &Screen) -> Self {
+        Self { cols: screen.size.cols().into(), rows: screen.rows.clone(), cursor: screen.cursor }
+    }
+}
+
 #[derive(Default)]
 pub struct Painter {
     shown: Option<Picture>,
@@ -49,10 +55,8 @@ impl Painter {
 
 /// The output that puts `screen` on a terminal of its size.
 pub fn paint(screen: &Screen) -> String {
-    let picture =
-        Picture { cols: screen.size.cols().into(), rows: screen.rows.clone(), cursor: screen.cursor };
     String::from(if screen.modes.alternate_screen { "\x1b[?1049h" } else { "" })
-        + &Painter::default().paint(picture)
+        + &Painter::default().paint(screen.into())
 }
 
 /// Draws a row from its first column. It starts and ends with no style in force.

@@ -132,7 +132,7 @@ impl Replay {
             (false, false) => "playing",
         };
         Bar {
-            name: self.task.name.as_str(),
+            name: self.connection.target.qualify(&self.task.name),
             middle: format!("{state}  {}  {}x", local_time(reel.position), self.speed),
             detail: if self.skips_idle { "skipping idle time" } else { "" },
             hint: "space pauses, ←→ seek, +- speed, i idle".into(),

@@ -2,7 +2,6 @@
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEventKind};
 use medulla_model::screen::Cursor;
-use medulla_model::task::TaskInfo;
 
 use super::painter::Picture;
 use super::status::Bar;
@@ -112,7 +111,7 @@ impl Scrollback {
         true
     }
 
-    pub fn picture(&mut self, task: &TaskInfo, (cols, rows): (usize, usize)) -> Showing {
+    pub fn picture(&mut self, name: String, (cols, rows): (usize, usize)) -> Showing {
         let height = rows.saturating_sub(1).max(1);
         let Some(mut page) = self.history.page((cols, height)) else { return Showing::Loading };
         if page.is_past_end {
@@ -127,7 +126,7 @@ impl Scrollback {
             None => (format!("history, line {}", page.line), page.note),
         };
         let bar = Bar {
-            name: task.name.as_str(),
+            name,
             middle,
             detail: &detail,
             hint: "/ finds, v selects, y copies".into(),

@@ -21,7 +21,7 @@ const DETAIL_WIDTH: usize = 30;
 
 /// A status line. As room runs out the hint goes first, then the detail, then the end of the name.
 pub struct Bar<'a> {
-    pub name: &'a str,
+    pub name: String,
     pub middle: String,
     pub detail: &'a str,
     pub hint: String,
@@ -49,14 +49,14 @@ pub fn live<'a>(sight: &'a Sight, screen: &'a Screen, viewport: &Viewport, detac
         Some(key) => (state, format!("{key} detaches")),
         None => (format!("{state}  read-only"), "q leaves".into()),
     };
-    Bar { name: task.name.as_str(), middle, detail, hint, keys }
+    Bar { name: sight.name(), middle, detail, hint, keys }
 }
 
 impl Bar<'_> {
     pub fn row(&self, cols: usize) -> Row {
         let (middle, mut right) = (format!("  {} ", printable(&self.middle)), format!(" {} ", self.keys));
         let mut room = cols.saturating_sub(middle.width() + right.width());
-        let name = format!(" {}", clip(self.name, room.saturating_sub(1).max(NAME_WIDTH)));
+        let name = format!(" {}", clip(&self.name, room.saturating_sub(1).max(NAME_WIDTH)));
         room = room.saturating_sub(name.width());
         let (detail, hint) = (format!(" {}", printable(self.detail)), format!(" {} ", self.hint));
         if !self.hint.is_empty() && hint.width() + detail.width().min(DETAIL_WIDTH) <= room {

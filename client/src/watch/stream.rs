@@ -6,13 +6,20 @@ use medulla_model::screen::{Received, Replica};
 use medulla_model::task::TaskInfo;
 use medulla_model::viewer::{Reply, Request};
 
-use crate::connection::Connection;
+use crate::connection::{Connection, Patience, Target};
 
 /// All that is known of the task.
 pub struct Sight {
+    pub machine: Target,
     pub task: TaskInfo,
     pub replica: Replica,
     pub health: Health,
+}
+
+impl Sight {
+    pub fn name(&self) -> String {
+        self.machine.qualify(&self.task.name)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,8 +41,13 @@ pub struct Stream {
 
 impl Stream {
     pub async fn open(mut connection: Connection, task: TaskInfo, max_fps: u16) -> Self {
-        connection.persist();
-        let sight = Sight { task, replica: Replica::default(), health: Health::Connected };
+        connection.set_patience(Patience::Endless);
+        let sight = Sight {
+            machine: connection.target.clone(),
+            task,
+            replica: Replica::default(),
+            health: Health::Connected,
+        };
         let mut stream = Self { connection, sight, max_fps, unacknowledged: None, is_closed: false };
         stream.subscribe(false).await;
         stream

@@ -17,7 +17,6 @@ use super::status;
 use super::stream::Sight;
 use super::terminal::{MOUSE, Terminal};
 use super::viewport::Viewport;
-use crate::connection::Target;
 use crate::history::History;
 
 /// Where keys go.
@@ -42,11 +41,10 @@ pub struct View {
     /// The task's input modes that this terminal has been put in.
     modes: Option<Modes>,
     scrollback: Option<Scrollback>,
-    target: Target,
 }
 
 impl View {
-    pub fn new(keys: impl FnOnce() -> Keys, is_interactive: bool, target: Target) -> Result<Self> {
+    pub fn new(keys: impl FnOnce() -> Keys, is_interactive: bool) -> Result<Self> {
         let terminal = Terminal::take_over(if is_interactive { "" } else { MOUSE })?;
         Ok(Self {
             keys: keys(),
@@ -55,7 +53,6 @@ impl View {
             viewport: Viewport::default(),
             modes: None,
             scrollback: None,
-            target,
         })
     }
 
@@ -66,7 +63,8 @@ impl View {
 
     pub fn draw(&mut self, sight: &Sight) -> io::Result<()> {
         let Some(screen) = sight.replica.screen() else { return Ok(()) };
-        match self.scrollback.as_mut().map(|scrollback| scrollback.picture(&sight.task, self.terminal.size)) {
+        match self.scrollback.as_mut().map(|scrollback| scrollback.picture(sight.name(), self.terminal.size))
+        {
             Some(Showing::Page(picture, command)) => {
                 return self.terminal.write(&(command + &self.painter.paint(picture)));
             }
@@ -131,7 +129,7 @@ impl View {
             (_, Some(_)) => _ = self.scrollback.take_if(|scrollback| !scrollback.handle(event, rows)),
             (Some((code, _)), None) if self.viewport.press(code) => {}
             _ if Scrollback::is_opened_by(event) => {
-                let history = History::open(self.target.clone(), sight.task.id, (cols, rows));
+                let history = History::open(sight.machine.clone(), sight.task.id, (cols, rows));
                 self.scrollback.insert(Scrollback::new(history)).handle(event, rows);
             }
             _ => {}

@@ -1,3 +1,4 @@
+mod cluster;
 mod proxy;
 mod relay;
 mod sandbox;
@@ -5,6 +6,7 @@ mod viewer;
 
 use std::time::{Duration, Instant};
 
+pub use cluster::{Cluster, Nats};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 pub use proxy::{Fault, Proxy};
@@ -13,7 +15,7 @@ pub use sandbox::{Sandbox, succeed};
 pub use viewer::Viewer;
 
 /// How long a fact may take to become true before its test fails.
-pub const DEADLINE: Duration = Duration::from_secs(120);
+pub const DEADLINE: Duration = Duration::from_secs(40);
 
 /// Waits for a fact. The probe's error says what it saw instead.
 #[track_caller]

@@ -22,7 +22,7 @@ use reader::Reader;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  medulla log build --since 1")]
 pub struct Log {
-    /// The task's name or id, or a link [default: every task]
+    /// The task: a name, an id, REMOTE:NAME or a link; REMOTE: for all of a remote's [default: every task here]
     task: Option<String>,
 
     /// Print only what changed after this rev
@@ -67,6 +67,7 @@ impl Log {
             false => Format::Plain,
         };
         let printer = Printer::new(Options {
+            machine: connection.target.clone(),
             format,
             on_terminal,
             labelled: task.is_none(),

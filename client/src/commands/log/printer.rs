@@ -7,6 +7,7 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, Kind, Progress, Seq, styled};
 
 use super::holding::Holding;
+use crate::connection::Target;
 use crate::{json, message};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +18,7 @@ pub enum Format {
 }
 
 pub struct Options {
+    pub machine: Target,
     pub format: Format,
     pub on_terminal: bool,
     /// Each line starts with its task's name.
@@ -122,9 +124,9 @@ impl Printer {
 
     fn write(&mut self, block: &Block) -> Result<()> {
         if self.options.format == Format::Json {
-            return block
-                .parts()
-                .try_for_each(|part| json::write_line(&mut self.out, &json::part(block, part)));
+            return block.parts().try_for_each(|part| {
+                json::write_line(&mut self.out, &json::part(&self.options.machine, block, part))
+            });
         }
         if !matches!(block.kind, Kind::Output | Kind::Message) {
             return Ok(());
@@ -146,8 +148,8 @@ impl Printer {
         if !self.options.labelled {
             return self.write_text(text);
         }
-        let label =
-            self.tasks.get(&task).map_or_else(|| format!("{task} | "), |known| format!("{} | ", known.name));
+        let name = self.tasks.get(&task).map_or_else(|| task.to_string(), |known| known.name.to_string());
+        let label = self.options.machine.qualify(name) + " | ";
         for line in text.split_inclusive('\n') {
             if self.unfinished.take().is_none() {
                 self.out.write_all(label.as_bytes())?;

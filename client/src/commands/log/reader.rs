@@ -7,7 +7,7 @@ use medulla_model::viewer::Query;
 
 use super::pager::Pager;
 use super::printer::Printer;
-use crate::connection::{Connection, unpack};
+use crate::connection::{Connection, Patience, unpack};
 
 pub struct Reader {
     connection: Connection,
@@ -80,7 +80,7 @@ impl Reader {
     }
 
     pub async fn follow(&mut self) -> Result<()> {
-        self.connection.persist();
+        self.connection.set_patience(Patience::Endless);
         loop {
             self.printer.pause()?;
             let (blocks, has_ended) =
