@@ -22,7 +22,7 @@ export default [
   },
   // The tests run in Node, and hand some of their functions to the page.
   {
-    files: ['tests/browser/**', 'scripts/*.js'],
+    files: ['tests/browser/**', '{benches,scripts}/*.js'],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -94,20 +94,8 @@ _medulla() {
             medulla__subcmd__generate,completions)
                 cmd="medulla__subcmd__generate__subcmd__completions"
                 ;;
-            medulla__subcmd__generate,help)
-                cmd="medulla__subcmd__generate__subcmd__help"
-                ;;
             medulla__subcmd__generate,man)
                 cmd="medulla__subcmd__generate__subcmd__man"
-                ;;
-            medulla__subcmd__generate__subcmd__help,completions)
-                cmd="medulla__subcmd__generate__subcmd__help__subcmd__completions"
-                ;;
-            medulla__subcmd__generate__subcmd__help,help)
-                cmd="medulla__subcmd__generate__subcmd__help__subcmd__help"
-                ;;
-            medulla__subcmd__generate__subcmd__help,man)
-                cmd="medulla__subcmd__generate__subcmd__help__subcmd__man"
                 ;;
             medulla__subcmd__help,attach)
                 cmd="medulla__subcmd__help__subcmd__attach"
@@ -211,29 +199,11 @@ _medulla() {
             medulla__subcmd__remote,add)
                 cmd="medulla__subcmd__remote__subcmd__add"
                 ;;
-            medulla__subcmd__remote,help)
-                cmd="medulla__subcmd__remote__subcmd__help"
-                ;;
             medulla__subcmd__remote,ls)
                 cmd="medulla__subcmd__remote__subcmd__ls"
                 ;;
             medulla__subcmd__remote,rm)
                 cmd="medulla__subcmd__remote__subcmd__rm"
-                ;;
-            medulla__subcmd__remote__subcmd__help,add)
-                cmd="medulla__subcmd__remote__subcmd__help__subcmd__add"
-                ;;
-            medulla__subcmd__remote__subcmd__help,help)
-                cmd="medulla__subcmd__remote__subcmd__help__subcmd__help"
-                ;;
-            medulla__subcmd__remote__subcmd__help,ls)
-                cmd="medulla__subcmd__remote__subcmd__help__subcmd__ls"
-                ;;
-            medulla__subcmd__remote__subcmd__help,rm)
-                cmd="medulla__subcmd__remote__subcmd__help__subcmd__rm"
-                ;;
-            medulla__subcmd__server,help)
-                cmd="medulla__subcmd__server__subcmd__help"
                 ;;
             medulla__subcmd__server,restart)
                 cmd="medulla__subcmd__server__subcmd__restart"
@@ -243,18 +213,6 @@ _medulla() {
                 ;;
             medulla__subcmd__server,stop)
                 cmd="medulla__subcmd__server__subcmd__stop"
-                ;;
-            medulla__subcmd__server__subcmd__help,help)
-                cmd="medulla__subcmd__server__subcmd__help__subcmd__help"
-                ;;
-            medulla__subcmd__server__subcmd__help,restart)
-                cmd="medulla__subcmd__server__subcmd__help__subcmd__restart"
-                ;;
-            medulla__subcmd__server__subcmd__help,status)
-                cmd="medulla__subcmd__server__subcmd__help__subcmd__status"
-                ;;
-            medulla__subcmd__server__subcmd__help,stop)
-                cmd="medulla__subcmd__server__subcmd__help__subcmd__stop"
                 ;;
             *)
                 ;;
@@ -349,7 +307,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__generate)
-            opts="-h --help man completions help"
+            opts="-h --help man completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -365,62 +323,6 @@ _medulla() {
         medulla__subcmd__generate__subcmd__completions)
             opts="-h --help bash elvish fish powershell zsh"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__generate__subcmd__help)
-            opts="man completions help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__generate__subcmd__help__subcmd__completions)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__generate__subcmd__help__subcmd__help)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__generate__subcmd__help__subcmd__man)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1071,7 +973,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__remote)
-            opts="-h --help add ls rm help"
+            opts="-h --help add ls rm"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1087,76 +989,6 @@ _medulla() {
         medulla__subcmd__remote__subcmd__add)
             opts="-h --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__remote__subcmd__help)
-            opts="add ls rm help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__remote__subcmd__help__subcmd__add)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__remote__subcmd__help__subcmd__help)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__remote__subcmd__help__subcmd__ls)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__remote__subcmd__help__subcmd__rm)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1373,78 +1205,8 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__server)
-            opts="-h --help status restart stop help"
+            opts="-h --help status restart stop"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__server__subcmd__help)
-            opts="status restart stop help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__server__subcmd__help__subcmd__help)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__server__subcmd__help__subcmd__restart)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__server__subcmd__help__subcmd__status)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        medulla__subcmd__server__subcmd__help__subcmd__stop)
-            opts=""
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi

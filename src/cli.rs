@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use medulla_local::Daemon;
 
 use crate::generate::Generate;
@@ -35,6 +36,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(flatten)]
     Client(medulla_client::commands::Command),
@@ -50,6 +52,18 @@ pub enum Command {
         #[arg(value_parser = PossibleValuesParser::new(["server", "keeper"]).map(role))]
         role: Daemon,
     },
+}
+
+impl Cli {
+    /// Only the verb that is run gets its definition built, which saves a tenth of a short command's time.
+    /// Help needs them all.
+    pub fn read() -> Result<Self, clap::Error> {
+        Self::try_parse().map_err(|error| {
+            let mut whole = Self::command();
+            whole.build();
+            whole.try_get_matches().err().unwrap_or(error)
+        })
+    }
 }
 
 fn role(name: String) -> Daemon {

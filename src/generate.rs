@@ -37,11 +37,10 @@ pub enum Generate {
 
 impl Generate {
     pub fn execute(self) -> Result<()> {
-        let command = Cli::command();
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
         match self {
             Self::Man { directory } => {
-                let mut command = command.disable_help_subcommand(true);
-                command.build();
                 let written = fs::create_dir_all(&directory).and_then(|()| write_pages(&command, &directory));
                 written.with_context(|| format!("cannot write into {}", directory.display()))
             }

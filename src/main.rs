@@ -8,7 +8,6 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
 use cli::{Cli, Command};
 use medulla_local::Home;
 use medulla_model::text::printable;
@@ -16,7 +15,7 @@ use medulla_model::text::printable;
 const USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let command = match Cli::try_parse() {
+    let command = match Cli::read() {
         Ok(cli) => cli.command.unwrap_or(Command::Client(medulla_client::commands::Command::Dashboard)),
         Err(error) => return fail(&cli::usage_error(&error).unwrap_or_else(|| error.exit()), USAGE.into()),
     };

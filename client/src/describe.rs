@@ -53,7 +53,7 @@ pub fn local_time(time: Timestamp) -> String {
 
 /// `text`, cut with an ellipsis if it takes more than `width` cells.
 pub fn clip(text: &str, width: usize) -> String {
-    if text.width() <= width {
+    if text.len() <= width || text.width() <= width {
         return text.into();
     }
     let mut used = 1;

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use medulla_model::event::Event;
 use medulla_model::screen::{Color, Run, Screen, Underline};
 use medulla_model::share::{Scope, ShareInfo};
-use medulla_model::task::{Exit, State, TaskId, TaskInfo};
+use medulla_model::task::{State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind, Part, Rev, Seq, styled};
 use serde::{Serialize, Serializer};
@@ -43,40 +43,32 @@ impl<T: Display> Serialize for Text<T> {
     }
 }
 
-fn code_and_signal(state: Option<State>) -> (Option<u8>, Option<u8>) {
-    match state {
-        Some(State::Exited(Exit::Code(code))) => (Some(code), None),
-        Some(State::Exited(Exit::Signal(signal))) => (None, Some(signal)),
-        _ => (None, None),
-    }
-}
-
-fn remote(machine: &Target) -> Option<&str> {
-    machine.remote().map(|remote| remote.name.as_str())
+fn with_remote(mut object: Value, machine: &Target) -> Value {
+    machine.remote().inspect(|remote| object["remote"] = remote.name.as_str().into());
+    object
 }
 
 pub fn event(machine: &Target, event: &Event) -> Value {
-    let (exit_code, signal) = code_and_signal(event.state);
-    json!({
+    let (exit_code, signal) = event.state.map(State::code_and_signal).unwrap_or_default();
+    let object = json!({
         "id": event.id,
         "at": Text(event.at),
         "kind": event.kind(),
         "task": Text(event.task),
         "name": machine.qualify(&event.name),
-        "remote": remote(machine),
         "state": event.state.map(State::name),
         "text": event.text,
         "exit_code": exit_code,
         "signal": signal,
-    })
+    });
+    with_remote(object, machine)
 }
 
 pub fn task(machine: &Target, info: &TaskInfo) -> Value {
-    let (exit_code, signal) = code_and_signal(Some(info.state));
-    json!({
+    let (exit_code, signal) = info.state.code_and_signal();
+    let object = json!({
         "id": Text(info.id),
         "name": machine.qualify(&info.name),
-        "remote": remote(machine),
         "state": info.state.name(),
         "state_since": Text(info.state_since),
         "question": info.question,
@@ -92,7 +84,8 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
         "rev": info.rev,
         "shared": info.watchers.is_some(),
         "viewers": info.watchers.unwrap_or(0),
-    })
+    });
+    with_remote(object, machine)
 }
 
 pub fn share(share: &ShareInfo) -> Value {
@@ -138,7 +131,7 @@ pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl S
         (block.kind == Kind::Removed, matches!(block.kind, Kind::Removed | Kind::Retracted));
     let message = block.message.as_ref();
     JsonPart {
-        remote: remote(machine),
+        remote: machine.remote().map(|remote| remote.name.as_str()),
         task: Text(block.task),
         id: (!is_task).then(|| {
             message.map_or_else(|| part.id.to_string().into(), |message| message.id.as_str().into())

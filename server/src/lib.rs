@@ -14,6 +14,7 @@ mod journal;
 mod keeper;
 mod keyboard;
 mod linux;
+mod memory;
 mod notify;
 mod owner;
 mod server;
@@ -27,22 +28,24 @@ mod viewer;
 use anyhow::Result;
 use medulla_local::{Daemon, Home};
 pub use shares::RunRelay;
+use tokio::runtime::Builder;
 
 /// Becomes `daemon` for `home`, in the background. Call it before any thread exists.
 pub fn run(daemon: Daemon, home: Home, run_relay: RunRelay) -> Result<()> {
     background::detach()?;
-    let mut builder = match daemon {
-        Daemon::Keeper => tokio::runtime::Builder::new_current_thread(),
-        Daemon::Server => {
-            let mut builder = tokio::runtime::Builder::new_multi_thread();
-            builder.worker_threads(std::thread::available_parallelism()?.get().clamp(2, 8));
-            builder
-        }
-    };
-    let runtime = builder.enable_all().build()?;
+    // What a person waits for stays on this thread, as waking another takes longer than most of it does.
+    let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = match daemon {
-        Daemon::Keeper => runtime.block_on(keeper::run(home)),
-        Daemon::Server => runtime.block_on(server::run(home, run_relay)),
+        Daemon::Keeper => runtime.block_on(runtime.spawn(keeper::run(home)))?,
+        Daemon::Server => {
+            sys::bound_spare_memory();
+            let cores = std::thread::available_parallelism()?.get().clamp(2, 8);
+            let bulk =
+                Builder::new_multi_thread().worker_threads(cores).thread_name("bulk").enable_all().build()?;
+            let outcome = runtime.block_on(server::run(home, run_relay, bulk.handle().clone()));
+            bulk.shutdown_background();
+            outcome
+        }
     };
     runtime.shutdown_background();
     outcome.inspect_err(|error| tracing::error!("{error:#}"))

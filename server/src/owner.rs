@@ -108,7 +108,7 @@ impl Owner {
                 import(&tasks, file).await.map(|(task, unreadable)| Answer::Imported(task, unreadable))?
             }
             Control::Export(task, cursor) => Answer::Export(tasks.export(task, cursor).await?),
-            Control::Shares => Answer::Shares(shares.list().await?),
+            Control::Shares => Answer::Shares(shares.list()?),
             Control::Unshare(id) => shares.revoke(id).await.map(|()| Answer::Done)?,
             Control::Status => Answer::Server(tasks.status()),
             Control::Stop { kill } => tasks.stop(kill).await.map(|()| Answer::Done)?,

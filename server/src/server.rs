@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use medulla_local::{Daemon, Home, Listener};
 use medulla_model::share::Scope;
+use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -21,11 +22,11 @@ const LEAVE_PATIENCE: Duration = Duration::from_secs(2);
 /// How long the last answers have to reach their clients.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 
-pub async fn run(home: Home, run_relay: RunRelay) -> Result<()> {
+pub async fn run(home: Home, run_relay: RunRelay, bulk: Handle) -> Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let listener = Listener::bind(&home, Daemon::Server)?;
     background::start_log(&home, Daemon::Server);
-    let tasks = Tasks::recover(home).await?;
+    let tasks = Tasks::recover(home, bulk).await?;
     let owner = Owner { shares: Shares::recover(tasks.clone(), run_relay).await?, tasks: tasks.clone() };
     background::report_ready()?;
 
@@ -35,6 +36,7 @@ pub async fn run(home: Home, run_relay: RunRelay) -> Result<()> {
         let tasks = tasks.clone();
         async move { tasks.follow_keeper().await }
     });
+    tokio::spawn(crate::memory::keep_low());
     tokio::spawn(crate::notify::run(tasks.clone()));
     tokio::spawn(accept(listener, owner, connections.clone(), stopped.clone()));
     tokio::select! {

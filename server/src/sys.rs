@@ -61,3 +61,18 @@ pub fn start_session(command: &mut tokio::process::Command, mask: Mode, open_fil
     // SAFETY: the closure makes only system calls, and neither allocates nor locks.
     unsafe { command.pre_exec(prepare) };
 }
+
+/// Bounds what glibc keeps at the end of each thread's heap, where [`release_free_memory`] does not reach.
+pub fn bound_spare_memory() {
+    #[cfg(target_env = "gnu")]
+    for setting in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD] {
+        // SAFETY: it takes only numbers.
+        unsafe { libc::mallopt(setting, 2 << 20) };
+    }
+}
+
+pub fn release_free_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes only a number.
+    let _ = unsafe { libc::malloc_trim(0) };
+}

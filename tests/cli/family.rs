@@ -50,6 +50,24 @@ fn an_idle_agent_is_told_once_and_a_shell_never() {
 }
 
 #[test]
+fn a_summary_that_finds_no_room_is_sent_when_there_is() {
+    let sandbox = Sandbox::new();
+    sandbox.run("lead", r#"stty raw -echo; printf "\e]7501;state=idle\a"; gate; exec cat >heard"#);
+    reach(&sandbox, "lead", "idle");
+    for size in (6..=22).rev().map(|power| 1 << power) {
+        fs::write(sandbox.path().join("filler"), "x".repeat(size)).unwrap();
+        let filler = || fs::File::open(sandbox.path().join("filler")).unwrap();
+        while sandbox.command(&["send", "lead", "-"]).stdin(filler()).output().unwrap().status.success() {}
+    }
+    reach(&sandbox, "lead", "idle");
+    child(&sandbox, "lead", "helper", &["--wake"], "true");
+    until_contains("refused its summary", || fs::read_to_string(sandbox.home.join("server.log")).unwrap());
+    sandbox.open_gate();
+    let heard = || fs::read_to_string(sandbox.path().join("heard")).unwrap_or_default();
+    until_contains("helper exited 0", || heard().trim_start_matches(['x', '\r']).into());
+}
+
+#[test]
 fn a_stall_is_one_event_and_a_childs_output_puts_it_off() {
     let sandbox = Sandbox::new();
     let stalls = || {

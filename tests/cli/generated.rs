@@ -1,4 +1,4 @@
-//! The man pages and completions in the repository are the ones that the binary writes.
+//! The man pages and completions in the repository are the ones that the binary writes, and their examples run.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -15,12 +15,41 @@ fn files(directory: &Path) -> BTreeMap<OsString, String> {
 }
 
 #[test]
-fn man_pages_are_current_and_each_has_an_example() {
+fn man_pages_are_current() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["generate", "man", "man"]);
     let pages = files(&sandbox.path().join("man"));
     assert!(pages == files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("man")), "{STALE}");
-    assert!(pages.values().all(|page| page.contains(".SH \"EXAMPLE\"")));
+}
+
+#[test]
+fn every_commands_example_runs_as_written_in_a_new_home() {
+    for page in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("man")).keys() {
+        let (mut sandbox, page) = (Sandbox::new(), page.to_str().unwrap());
+        let verbs: Vec<_> = page.trim_end_matches(".1").split('-').skip(1).chain(["--help"]).collect();
+        let help = sandbox.ok(&verbs);
+        let example = help.split_once("\nExample:\n").expect(page).1.split("\n\n").next().unwrap();
+
+        let directory = sandbox.program.parent().unwrap().display().to_string();
+        sandbox.set("PATH", &format!("{directory}:{}", std::env::var("PATH").unwrap()));
+        sandbox.program = "/bin/sh".into();
+        let mut shell = Viewer::start(&sandbox, &["-ec", &example.replace(":8080", ":0")], 80, 25);
+        if example.contains("medulla relay") {
+            shell.until_text("Listening");
+            continue;
+        } else if example.contains("medulla attach") || example.contains("medulla replay") {
+            shell.until_text("q leaves");
+            shell.press("q");
+        }
+        assert_eq!(shell.exit_status(), 0, "{example}\n{}", shell.text());
+    }
+}
+
+#[test]
+fn the_help_describes_every_verb() {
+    let help = Sandbox::new().ok(&["--help"]);
+    let verbs = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
+    assert!(verbs.lines().all(|verb| verb.split_whitespace().count() > 2), "{help}");
 }
 
 #[test]

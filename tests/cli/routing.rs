@@ -156,6 +156,14 @@ fn viewers_outlast_nats_and_relays_say_that_they_are_not_ready_meanwhile() {
         host.open_gate();
         viewers.iter().for_each(|viewer| _ = viewer.until_shown("step 3."));
         assert_eq!((cluster.metric("nats_disconnections_total"), cluster.metric("hosts")), (3, 1));
+
+        // Relays come back to a quickly restarted server at different times.
+        for step in 4..10 {
+            cluster.nats.as_mut().unwrap().stop();
+            cluster.nats.as_mut().unwrap().start_again();
+            host.open_gate();
+            viewers.iter().for_each(|viewer| _ = viewer.until_shown(&format!("step {step}.")));
+        }
     }
 }
 

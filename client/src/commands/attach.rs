@@ -19,7 +19,10 @@ use crate::watch::{self, Watch};
 /// terminals, it has the size of the one that typed last. Ctrl-\ detaches, or the detach_key in
 /// config.toml. When the task ends, so does this, with the task's status.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla attach build")]
+#[command(after_help = "\
+Example:
+  medulla run -n clock -- sh -c 'while date; do sleep 1; done'
+  medulla attach clock")]
 pub struct Attach {
     /// The task: a name, an id, REMOTE:NAME or a link
     task: String,

@@ -24,7 +24,11 @@ const GATHER: Duration = Duration::from_millis(400);
 /// Prints the last ten events of this machine and of each remote, then each new one as it happens.
 /// To be told without watching, set notify in config.toml.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla events --no-follow")]
+#[command(after_help = "\
+Example:
+  medulla run -n quick -- true
+  medulla wait quick
+  medulla events --no-follow")]
 pub struct Events {
     /// The task: a name, an id, REMOTE:NAME or a link; REMOTE: for all of a remote's [default: every task]
     task: Option<String>,

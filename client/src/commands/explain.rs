@@ -10,7 +10,11 @@ use crate::json;
 
 /// Say which evidence decided a task's state, and where its conversation comes from
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla explain build")]
+#[command(after_help = "\
+Example:
+  medulla run -n ask -- sh -c 'printf \"Name? \"; read name'
+  medulla wait ask --for waiting
+  medulla explain ask")]
 pub struct Explain {
     /// The task: a name, an id, REMOTE:NAME or a link
     task: String,

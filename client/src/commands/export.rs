@@ -19,7 +19,11 @@ use crate::watch::{self, Painter};
 /// writes to the clipboard. It has nothing that was typed, unless the task echoed it. Through a
 /// link it has the screens that this output drew, up to 30 a second.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla export build >build.cast")]
+#[command(after_help = "\
+Example:
+  medulla run -n hello -- echo hello
+  medulla wait hello
+  medulla export hello >hello.cast")]
 pub struct Export {
     /// The task: a name, an id, REMOTE:NAME or a link
     task: String,

@@ -10,12 +10,13 @@ use crate::connection::Connection;
 
 /// Make a finished task of an agent's session file
 ///
-/// Takes the .jsonl files of Claude Code, its subagents and Codex. Importing a file again updates
-/// its task. Prints the task's name.
+/// Takes the .jsonl files of Claude Code and its subagents (under ~/.claude/projects) and of Codex
+/// (under ~/.codex/sessions). Importing a file again updates its task. Prints the task's name.
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Example:\n  find ~/.claude/projects -name '*.jsonl' -mtime -1 -exec medulla import {} ';'"
-)]
+#[command(after_help = r#"Example:
+  echo '{"type":"user","uuid":"1","sessionId":"s","message":{"content":"hello"}}' >chat.jsonl
+  medulla import chat.jsonl
+  medulla log chat"#)]
 pub struct Import {
     /// The session file
     file: PathBuf,

@@ -9,7 +9,10 @@ use crate::connection::Connection;
 /// nothing is left; also if the task itself has ended. Child tasks are spared, and so is a daemon
 /// that has left the terminal and listens on a unix socket. The transcript stays.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla kill build")]
+#[command(after_help = "\
+Example:
+  medulla run -n nap -- sleep 600
+  medulla kill nap")]
 pub struct Kill {
     /// The task's name or id
     task: String,

@@ -32,6 +32,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 /// A verb, with its arguments.
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 #[expect(missing_docs, reason = "a doc here would replace the help that each verb gives itself")]
 pub enum Command {
     Run(run::Run),

@@ -24,7 +24,9 @@ const MAX_INPUT: u64 = 64 << 10;
 #[command(after_help = "Example:\n  medulla remote ls")]
 pub enum Remote {
     /// Save a link under a name
-    #[command(after_help = "Example:\n  medulla share --all --expires never | medulla remote add desk")]
+    #[command(
+        after_help = "Example:\n  medulla share --all --expires never | medulla remote add desk\n  medulla ls desk"
+    )]
     Add {
         /// What to call the machine
         name: String,
@@ -42,7 +44,9 @@ pub enum Remote {
     },
 
     /// Forget a remote. Its share goes on until `medulla unshare` there
-    #[command(after_help = "Example:\n  medulla remote rm desk")]
+    #[command(
+        after_help = "Example:\n  medulla share --all | medulla remote add trial\n  medulla remote rm trial"
+    )]
     Rm {
         /// The remote
         name: String,

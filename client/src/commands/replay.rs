@@ -10,7 +10,11 @@ use crate::watch::{self, SPEEDS};
 /// by a minute, g and G to either end. + and - change the speed, i whether idle time is skipped,
 /// and q leaves.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla replay build --speed 4")]
+#[command(after_help = "\
+Example:
+  medulla run -n slow -- sh -c 'for n in 1 2 3; do echo $n; sleep 1; done'
+  medulla wait slow
+  medulla replay slow --speed 4")]
 pub struct Replay {
     /// The task: a name, an id, REMOTE:NAME or a link
     task: String,

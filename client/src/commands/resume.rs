@@ -11,7 +11,11 @@ use crate::connection::Connection;
 /// transcript continues. Claude Code and Codex resume their own conversation, with their flags but
 /// without their first prompt. Prints the task's name.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla resume build")]
+#[command(after_help = "\
+Example:
+  medulla run -n stamp -- date
+  medulla wait stamp
+  medulla resume stamp")]
 pub struct Resume {
     /// The task's name or id
     task: String,

@@ -5,7 +5,11 @@ use crate::connection::Connection;
 
 /// Delete an ended task, with its transcript and recording
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla rm build")]
+#[command(after_help = "\
+Example:
+  medulla run -n scrap -- true
+  medulla wait scrap
+  medulla rm scrap")]
 pub struct Rm {
     /// The task's name or id
     task: String,

@@ -14,7 +14,11 @@ use crate::json;
 ///
 /// Prints one line for each row of the screen as it is now, or as it was when the task ended.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla screen build --ansi")]
+#[command(after_help = "\
+Example:
+  medulla run -n files -- ls --color /
+  medulla wait files
+  medulla screen files --ansi")]
 pub struct Screen {
     /// The task: a name, an id, REMOTE:NAME or a link
     task: String,

@@ -18,7 +18,11 @@ use crate::{fleet, json};
 /// its task's name and its seq, or for a message, its role. Exits with 1 if nothing matches, and 2
 /// on an error, or if nothing matches and a remote could not be searched.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla search -i -C 2 done build")]
+#[command(after_help = "\
+Example:
+  medulla run -n count -- seq 100
+  medulla wait count
+  medulla search -C 2 42")]
 pub struct Search {
     /// The text to look for
     text: String,
@@ -169,7 +173,7 @@ impl<W: Write> Printer<W> {
             }
             let text = styled::plain(part.text);
             match &block.message {
-                None => self.line(name, &part.seq, &text)?,
+                None => self.line(name, itoa::Buffer::new().format(part.seq), &text)?,
                 Some(message) => self.message(name, message.role.name(), &text)?,
             }
         }
@@ -184,13 +188,15 @@ impl<W: Write> Printer<W> {
         hits.extend(hits.is_empty().then_some(0));
         let is_near = |index: usize| hits.iter().any(|hit| hit.abs_diff(index) <= self.context);
         let near: Vec<_> = (0..lines.len()).filter(|&index| is_near(index)).collect();
-        near.into_iter().try_for_each(|index| self.line(name, &role, lines[index]))
+        near.into_iter().try_for_each(|index| self.line(name, role, lines[index]))
     }
 
-    fn line(&mut self, name: &str, place: &dyn std::fmt::Display, text: &str) -> io::Result<()> {
-        let mark = if self.context == 0 || self.matcher.is_match(text) { ':' } else { '-' };
+    fn line(&mut self, name: &str, place: &str, text: &str) -> io::Result<()> {
+        let mark = if self.context == 0 || self.matcher.is_match(text) { ":" } else { "-" };
         if !self.is_coloured {
-            return writeln!(self.out, "{name}{mark}{place}{mark}{text}");
+            return [name, mark, place, mark, text, "\n"]
+                .iter()
+                .try_for_each(|piece| self.out.write_all(piece.as_bytes()));
         }
         let text = self.matcher.replace_all(text, "\x1b[1;31m$0\x1b[0m");
         writeln!(self.out, "\x1b[35m{name}\x1b[0m{mark}\x1b[32m{place}\x1b[0m{mark}{text}")

@@ -15,7 +15,11 @@ use crate::connection::Connection;
 /// agent shows a dialog, Enter would choose an option, so a message is refused: use --key. Nothing
 /// that is sent is recorded, unless the program echoes it.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla send build --key ctrl-c")]
+#[command(after_help = "\
+Example:
+  medulla run -n parrot -- cat
+  medulla send parrot 'good morning' --wait
+  medulla send parrot --key ctrl-d")]
 pub struct Send {
     /// The task's name or id
     task: String,

@@ -12,10 +12,10 @@ use crate::json;
 ///
 /// Every other command starts the server when it needs one.
 #[derive(Debug, clap::Subcommand)]
-#[command(after_help = "Example:\n  medulla server status")]
+#[command(after_help = "Example:\n  medulla ls\n  medulla server status")]
 pub enum Server {
     /// Describe the server; fails if none is running
-    #[command(after_help = "Example:\n  medulla server status --json")]
+    #[command(after_help = "Example:\n  medulla ls\n  medulla server status --json")]
     Status {
         /// Print one JSON object
         #[arg(long)]
@@ -27,7 +27,7 @@ pub enum Server {
     Restart,
 
     /// Stop the server; refuses while tasks are running
-    #[command(after_help = "Example:\n  medulla server stop --kill")]
+    #[command(after_help = "Example:\n  medulla server stop")]
     Stop {
         /// End the running tasks first
         #[arg(long)]

@@ -18,7 +18,10 @@ use crate::duration;
 /// relay reads nothing. Without a relay, here or in config.toml, the link works only on this
 /// machine. A relay's token comes from MEDULLA_RELAY_TOKEN, or from relay_token in config.toml.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla share build --expires 2h")]
+#[command(after_help = "\
+Example:
+  medulla run -n demo -- sleep 600
+  medulla share demo --expires 2h")]
 pub struct Share {
     /// The tasks' names or ids
     #[arg(value_name = "TASK", required_unless_present = "all")]

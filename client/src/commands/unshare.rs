@@ -6,7 +6,9 @@ use crate::connection::Connection;
 
 /// End a share, and cut off its viewers
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla shares | awk 'NR > 1 { print $1 }' | xargs -rn1 medulla unshare")]
+#[command(
+    after_help = "Example:\n  medulla share --all\n  medulla unshare \"$(medulla shares | awk 'END { print $1 }')\""
+)]
 pub struct Unshare {
     /// The share's id, as `medulla shares` lists it
     id: ShareId,

@@ -20,7 +20,10 @@ const TIMED_OUT: u8 = 124;
 /// the signal that ended it. With --for or --text, prints the state or the text that it found, and
 /// fails as soon as the task ends without it. A state from before a `send` never counts.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla wait build --text done --timeout 10m")]
+#[command(after_help = "\
+Example:
+  medulla run -n serve -- sh -c 'sleep 1; echo listening; sleep 600'
+  medulla wait serve --text listening --timeout 10m")]
 #[command(group = clap::ArgGroup::new("condition").multiple(true))]
 pub struct Wait {
     /// The task: a name, an id, REMOTE:NAME or a link

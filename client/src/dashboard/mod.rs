@@ -31,8 +31,10 @@ use machines::{Machines, News, TaskKey};
 use state::{Intent, Mode, State};
 use watches::Watches;
 
-/// However much happens, it is drawn no more often than this.
+/// However much happens, it is drawn no more often than this. After a rest, a few frames may come at once:
+/// a key, and then the screen that it asked for.
 const FRAME: Duration = Duration::from_millis(16);
+const BURST: u32 = 3;
 
 struct Dashboard {
     /// This machine, then each remote.
@@ -81,14 +83,14 @@ impl Dashboard {
         let new_canvas = || {
             ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout())))
         };
-        let (mut canvas, mut drawn_at, mut is_stale) = (new_canvas()?, Instant::now() - FRAME, true);
+        let (mut canvas, mut drawn_at, mut is_stale) = (new_canvas()?, Instant::now() - FRAME * BURST, true);
         loop {
             let tick = self.until_an_age_changes();
             let event: Option<Event> = tokio::select! {
                 biased;
                 () = sleep_until(drawn_at + FRAME), if is_stale => {
                     self.draw(&mut canvas)?;
-                    (drawn_at, is_stale) = (Instant::now(), false);
+                    (drawn_at, is_stale) = ((drawn_at + FRAME).max(Instant::now() - FRAME * (BURST - 1)), false);
                     continue;
                 }
                 event = events.next() => match event {

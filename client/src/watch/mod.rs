@@ -14,12 +14,12 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use crossterm::event::EventStream;
 use medulla_local::TASK_VARIABLE;
 use medulla_model::control::Keyboard as Message;
 use medulla_model::input::Key;
 use medulla_model::screen::Size;
 use medulla_model::task::{State, TaskInfo};
+use tokio::time::{Instant, sleep_until};
 
 use crate::connection::Connection;
 use crate::describe;
@@ -81,7 +81,7 @@ impl Watch {
         let is_interactive = self.detach.is_some();
         let keys = || {
             self.detach
-                .map_or_else(|| Keys::ReadOnly(EventStream::new()), |key| Keys::Task(Keyboard::new(key)))
+                .map_or_else(|| Keys::ReadOnly(terminal::events()), |key| Keys::Task(Keyboard::new(key)))
         };
         let mut view = View::new(keys, is_interactive)?;
         let mut stream = Stream::open(connection, task, self.max_fps).await;
@@ -137,13 +137,17 @@ async fn show(view: &mut View, stream: &mut Stream, is_interactive: bool) -> Res
             _ => {}
         }
         view.draw(&stream.sight)?;
-        stream.acknowledge().await;
+        let ack_due = stream.ack_due();
         action = match stream.sight.health {
             Health::Finished if is_interactive => return Ok(()),
             Health::Lost => Some(reconnect(view, stream).await?),
             _ => tokio::select! {
-                action = view.next_action(&stream.sight) => action?,
+                () = sleep_until(ack_due.unwrap_or_else(Instant::now)), if ack_due.is_some() => {
+                    stream.acknowledge().await;
+                    None
+                }
                 reply = stream.connection.recv(), if stream.is_listening() => stream.take_in(reply).await.map(|()| None)?,
+                action = view.next_action(&stream.sight) => action?,
             },
         };
     }

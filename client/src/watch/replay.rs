@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use crossterm::event::{Event, EventStream, KeyCode, KeyModifiers};
-use futures_util::StreamExt;
+use crossterm::event::{Event, KeyCode, KeyModifiers};
 use medulla_model::recording::PlaybackQuery;
 use medulla_model::screen::{Patch, Screen};
 use medulla_model::task::TaskInfo;
@@ -15,7 +14,7 @@ use tokio::time::{Instant, sleep};
 
 use super::painter::Painter;
 use super::status::Bar;
-use super::terminal::Terminal;
+use super::terminal::{self, Terminal};
 use super::viewport::Viewport;
 use crate::connection::{Connection, unpack};
 use crate::describe::local_time;
@@ -47,7 +46,7 @@ struct Reel {
 impl Replay {
     pub async fn run(mut self, from: Option<Timestamp>) -> Result<()> {
         let mut reel = self.load(from).await?;
-        let (mut terminal, mut events) = (Terminal::take_over("")?, EventStream::new());
+        let (mut terminal, mut events) = (Terminal::take_over("")?, terminal::events());
         let (mut painter, mut viewport, mut is_paused) = (Painter::default(), Viewport::default(), false);
         loop {
             if reel.upcoming.is_empty() && (reel.has_more || !self.task.state.has_ended()) {
@@ -65,7 +64,7 @@ impl Replay {
             let (began, pause) = (Instant::now(), self.pause(&mut reel).filter(|_| !is_paused));
             let event = tokio::select! {
                 () = sleep(pause.unwrap_or_default()), if pause.is_some() => None,
-                event = events.next() => Some(event.context("the terminal has gone")??),
+                event = events.recv() => Some(event.context("the terminal has gone")?),
                 disturbed = terminal.next_disturbance() => disturbed.map(|_| painter = Painter::default()).map(|()| None)?,
             };
             if pause.is_some() {
@@ -124,7 +123,7 @@ impl Replay {
         Some(next.since(reel.position).div_f64(self.speed).min(Duration::from_secs(1)))
     }
 
-    fn bar(&self, reel: &Reel, is_paused: bool) -> Bar<'_> {
+    fn bar(&self, reel: &Reel, is_paused: bool) -> Bar {
         let state = match (reel.upcoming.is_empty(), is_paused) {
             (true, _) if self.task.state.has_ended() => "end",
             (_, true) => "paused",
@@ -134,7 +133,7 @@ impl Replay {
         Bar {
             name: self.connection.target.qualify(&self.task.name),
             middle: format!("{state}  {}  {}x", local_time(reel.position), self.speed),
-            detail: if self.skips_idle { "skipping idle time" } else { "" },
+            detail: if self.skips_idle { "skipping idle time" } else { "" }.into(),
             hint: "space pauses, ←→ seek, +- speed, i idle".into(),
             keys: "q leaves".into(),
         }

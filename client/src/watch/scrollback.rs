@@ -128,7 +128,7 @@ impl Scrollback {
         let bar = Bar {
             name,
             middle,
-            detail: &detail,
+            detail,
             hint: "/ finds, v selects, y copies".into(),
             keys: "q goes back".into(),
         };

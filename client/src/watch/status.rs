@@ -20,17 +20,18 @@ const NAME_WIDTH: usize = 6;
 const DETAIL_WIDTH: usize = 30;
 
 /// A status line. As room runs out the hint goes first, then the detail, then the end of the name.
-pub struct Bar<'a> {
+#[derive(PartialEq)]
+pub struct Bar {
     pub name: String,
     pub middle: String,
-    pub detail: &'a str,
+    pub detail: String,
     pub hint: String,
     /// How to leave.
     pub keys: String,
 }
 
 /// The status line under a live screen. `detach` names the key that leaves, if other keys go to the task.
-pub fn live<'a>(sight: &'a Sight, screen: &'a Screen, viewport: &Viewport, detach: Option<&str>) -> Bar<'a> {
+pub fn live(sight: &Sight, screen: &Screen, viewport: &Viewport, detach: Option<&str>) -> Bar {
     let task = &sight.task;
     let (state, detail) = match (sight.health, &task.question) {
         (Health::Lost, _) => ("stale".into(), "reconnecting…"),
@@ -49,16 +50,16 @@ pub fn live<'a>(sight: &'a Sight, screen: &'a Screen, viewport: &Viewport, detac
         Some(key) => (state, format!("{key} detaches")),
         None => (format!("{state}  read-only"), "q leaves".into()),
     };
-    Bar { name: sight.name(), middle, detail, hint, keys }
+    Bar { name: sight.name(), middle, detail: detail.into(), hint, keys }
 }
 
-impl Bar<'_> {
+impl Bar {
     pub fn row(&self, cols: usize) -> Row {
         let (middle, mut right) = (format!("  {} ", printable(&self.middle)), format!(" {} ", self.keys));
         let mut room = cols.saturating_sub(middle.width() + right.width());
         let name = format!(" {}", clip(&self.name, room.saturating_sub(1).max(NAME_WIDTH)));
         room = room.saturating_sub(name.width());
-        let (detail, hint) = (format!(" {}", printable(self.detail)), format!(" {} ", self.hint));
+        let (detail, hint) = (format!(" {}", printable(&self.detail)), format!(" {} ", self.hint));
         if !self.hint.is_empty() && hint.width() + detail.width().min(DETAIL_WIDTH) <= room {
             room -= hint.width();
             right.insert_str(0, &hint);

@@ -1,12 +1,18 @@
 //! The subscription to one task's screen.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 use futures_util::FutureExt;
 use medulla_model::screen::{Received, Replica};
 use medulla_model::task::TaskInfo;
 use medulla_model::viewer::{Reply, Request};
+use tokio::time::Instant;
 
 use crate::connection::{Connection, Patience, Target};
+
+/// An ack wakes the server, which must not get ahead of the terminal that has a frame to show.
+const ACK_DELAY: Duration = Duration::from_millis(1);
 
 /// All that is known of the task.
 pub struct Sight {
@@ -35,7 +41,8 @@ pub struct Stream {
     pub connection: Connection,
     pub sight: Sight,
     max_fps: u16,
-    unacknowledged: Option<u64>,
+    /// The last frame applied, and when to say so.
+    unacknowledged: Option<(u64, Instant)>,
     is_closed: bool,
 }
 
@@ -73,7 +80,12 @@ impl Stream {
             match reply? {
                 Some(Reply::Frame(task, frame)) if task == sight.task.id => {
                     match sight.replica.receive(&frame)? {
-                        Received::Applied => self.unacknowledged = Some(frame.seq),
+                        Received::Applied => {
+                            let due = self
+                                .unacknowledged
+                                .map_or_else(|| Instant::now() + ACK_DELAY, |(_, due)| due);
+                            self.unacknowledged = Some((frame.seq, due));
+                        }
                         Received::Resync => self.subscribe(true).await,
                         Received::Ignored => {}
                     }
@@ -94,9 +106,13 @@ impl Stream {
         Ok(())
     }
 
-    /// Lets more frames come. Done after drawing, so that it delays no frame and reports a true pace.
+    pub fn ack_due(&self) -> Option<Instant> {
+        self.unacknowledged.map(|(_, due)| due)
+    }
+
+    /// Lets more frames come. Done after drawing, so that it reports a true pace.
     pub async fn acknowledge(&mut self) {
-        if let Some(seq) = self.unacknowledged.take() {
+        if let Some((seq, _)) = self.unacknowledged.take() {
             self.connection.send(Request::Ack { task: self.sight.task.id, seq }).await;
         }
     }

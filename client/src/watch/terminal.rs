@@ -7,10 +7,12 @@ use std::os::fd::AsFd;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use crossterm::event::{self, Event};
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode, is_raw_mode_enabled, window_size};
 use futures_util::future::select_all;
 use nix::sys::signal::{Signal, raise};
 use tokio::signal::unix::{self, SignalKind};
+use tokio::sync::mpsc;
 
 use super::keyboard::RESET_MODES;
 
@@ -43,6 +45,13 @@ pub struct Terminal {
 pub fn size() -> (usize, usize) {
     let known = window_size().ok().filter(|size| size.columns > 0 && size.rows > 0);
     known.map_or((80, 24), |size| (size.columns.into(), size.rows.into()))
+}
+
+/// Keys and the mouse, for as long as this process lives. The library's own stream spins each time that it is polled.
+pub fn events() -> mpsc::Receiver<Event> {
+    let (sender, events) = mpsc::channel(16);
+    std::thread::spawn(move || while event::read().is_ok_and(|event| sender.blocking_send(event).is_ok()) {});
+    events
 }
 
 /// The output that puts `text` on the clipboard.

@@ -1,19 +1,20 @@
 //! This terminal: what it shows of the task, and what the user does in it.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use crossterm::event::{Event, EventStream, KeyCode, KeyModifiers};
-use futures_util::StreamExt;
+use crossterm::event::{Event, KeyCode, KeyModifiers};
 use medulla_local::now;
-use medulla_model::screen::{Modes, Size};
+use medulla_model::screen::{Modes, Row, Size};
 use medulla_model::task::State;
+use tokio::sync::mpsc;
 
 use super::keyboard::{Keyboard, Typed, switch_modes};
 use super::painter::Painter;
 use super::scrollback::{Scrollback, Showing};
-use super::status;
+use super::status::{self, Bar};
 use super::stream::Sight;
 use super::terminal::{MOUSE, Terminal};
 use super::viewport::Viewport;
@@ -22,7 +23,7 @@ use crate::history::History;
 /// Where keys go.
 pub enum Keys {
     /// They move the view.
-    ReadOnly(EventStream),
+    ReadOnly(mpsc::Receiver<Event>),
     Task(Keyboard),
 }
 
@@ -38,6 +39,8 @@ pub struct View {
     terminal: Terminal,
     painter: Painter,
     viewport: Viewport,
+    /// The status line and the width that it was last laid out for.
+    status: Option<((Bar, usize), Arc<Row>)>,
     /// The task's input modes that this terminal has been put in.
     modes: Option<Modes>,
     scrollback: Option<Scrollback>,
@@ -51,6 +54,7 @@ impl View {
             terminal,
             painter: Painter::default(),
             viewport: Viewport::default(),
+            status: None,
             modes: None,
             scrollback: None,
         })
@@ -75,7 +79,13 @@ impl View {
         let detach =
             if let Keys::Task(keyboard) = &self.keys { Some(keyboard.detach_name.as_str()) } else { None };
         let mut picture = self.viewport.crop(screen, cols, rows.saturating_sub(1));
-        picture.rows.push(status::live(sight, screen, &self.viewport, detach).row(cols).into());
+        let bar = (status::live(sight, screen, &self.viewport, detach), cols);
+        self.status.take_if(|(known, _)| *known != bar);
+        let (_, row) = self.status.get_or_insert_with(|| {
+            let row = bar.0.row(cols).into();
+            (bar, row)
+        });
+        picture.rows.push(row.clone());
         let mut output = String::new();
         if detach.is_some() {
             output = switch_modes(self.modes.replace(screen.modes).as_ref(), &screen.modes);
@@ -91,7 +101,7 @@ impl View {
         let keys = async {
             match &mut self.keys {
                 Keys::Task(keyboard) => Err(Action::Type(keyboard.next().await)),
-                Keys::ReadOnly(events) => events.next().await.and_then(Result::ok).ok_or(Action::Leave),
+                Keys::ReadOnly(events) => events.recv().await.ok_or(Action::Leave),
             }
         };
         tokio::select! {

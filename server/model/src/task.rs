@@ -145,6 +145,15 @@ impl State {
         }
     }
 
+    /// The exit code, and the signal, of which a task that has exited has one.
+    pub fn code_and_signal(self) -> (Option<u8>, Option<u8>) {
+        match self {
+            Self::Exited(Exit::Code(code)) => (Some(code), None),
+            Self::Exited(Exit::Signal(signal)) => (None, Some(signal)),
+            _ => (None, None),
+        }
+    }
+
     /// Whether the task can print nothing more.
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Exited(_) | Self::Lost)

@@ -165,10 +165,6 @@ impl Mailbox {
         self.queue.lock().reader == turn && !self.closed.is_cancelled()
     }
 
-    pub fn is_polled(&self) -> bool {
-        self.queue.lock().expires.is_some()
-    }
-
     pub fn has_expired(&self, now: Instant) -> bool {
         self.queue.lock().expires.is_some_and(|expires| expires <= now) && !self.closed.is_cancelled()
     }

@@ -61,6 +61,9 @@ impl Office {
         if let Some(mailbox) = directory.get(label.address) {
             return mailbox.reopen(label).map(|()| mailbox);
         }
+        if !self.routing.is_connected() {
+            return Err(Refusal::Isolated);
+        }
         self.gate.count_opening(client)?;
         if directory.all().len() >= self.gate.capacity {
             return Err(Refusal::Full);
@@ -120,16 +123,9 @@ impl Office {
         self.directory.lock().remove(address);
     }
 
-    /// Starts every session over, after the way to the other relays has broken or been mended.
-    pub fn start_over(&self) {
-        let mut directory = self.directory.lock();
-        for mailbox in directory.all().cloned().collect::<Vec<_>>() {
-            match mailbox.is_polled() {
-                // Several relays may have one of this address by now. The next poll settles which does.
-                true => directory.remove(mailbox.label.address),
-                false => self.interrupt(&directory, &mailbox),
-            }
-        }
+    /// Sends every client away, to come back to a relay that can reach the others.
+    pub fn close_all(&self) {
+        std::mem::take(&mut *self.directory.lock()).all().for_each(|mailbox| mailbox.close());
     }
 
     /// Removes a mailbox whose reader has left, unless it has another by now.

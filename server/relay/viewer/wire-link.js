@@ -30,7 +30,8 @@ const Refusal = oneOf([
   'the relay is full',
   'the relay takes no more so quickly',
   'the relay takes nothing so large',
-  'the mailbox was opened again',
+  'the mailbox was closed, or opened again',
+  'the relay has lost its connection to NATS',
 ]);
 
 /** @template T @typedef {{ tag: 'Ok', value: T } | { tag: 'Err', value: string }} Outcome */

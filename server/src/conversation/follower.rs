@@ -52,6 +52,10 @@ impl Follower {
         self.agent.is_some()
     }
 
+    pub fn has_conversation(&self) -> bool {
+        self.agent.is_some() || self.span.is_some()
+    }
+
     pub fn explanation(&self) -> String {
         match &self.span {
             Some(span) => format!("{} ({})", span.file.display(), self.account),

@@ -30,7 +30,7 @@ pub async fn import(tasks: &Tasks, Import { id, name, file: path }: Import) -> R
         tasks.store().write(move |db| db.add_messages(task, &batch.entries, None)).await?;
         if batch.is_last {
             tasks.announce();
-            return Ok((tasks.info(task).await?, unreadable));
+            return Ok((tasks.info(task)?, unreadable));
         }
     }
 }

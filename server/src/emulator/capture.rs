@@ -5,9 +5,11 @@ use std::sync::Arc;
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags, Hyperlink};
 use alacritty_terminal::vte::ansi::{self, CursorShape, CursorStyle, NamedColor};
-use medulla_model::screen::{Attributes, Color, Cursor, Glyph, Link, Modes, Row, Screen, Style, Underline};
+use medulla_model::screen::{
+    Attributes, Color, Cursor, Glyph, Layout, Link, Modes, Row, Screen, Style, Underline,
+};
 
-use super::terminal::{Terminal, line};
+use super::terminal::{Terminal, Touched, line};
 
 const ATTRIBUTES: [(Flags, Attributes); 6] = [
     (Flags::BOLD, Attributes::BOLD),
@@ -126,10 +128,13 @@ impl Styler {
 }
 
 impl Terminal {
-    /// The screen as it is, sharing the rows that are as they were in `previous`.
-    pub fn capture(&self, previous: &Screen) -> Screen {
-        let mut styler = Styler::new();
+    /// The screen as it is, sharing the rows that are as they were in `previous`, the last one captured.
+    pub fn capture(&mut self, previous: &Screen) -> Screen {
+        let (mut styler, touched) = (Styler::new(), std::mem::replace(&mut self.touched, Touched::CursorRow));
         let rows = (0..self.rows()).map(|index| {
+            if touched == Touched::CursorRow && index != self.row() {
+                return previous.rows[index].clone();
+            }
             let row = capture_row(&self.term.grid()[line(index)][..], &mut styler);
             previous.rows.get(index).filter(|old| ***old == row).cloned().unwrap_or_else(|| Arc::new(row))
         });
@@ -183,20 +188,32 @@ impl Terminal {
 fn capture_row(cells: &[Cell], styler: &mut Styler) -> Row {
     let untouched = Cell::default();
     let end = cells.iter().rposition(|cell| *cell != untouched).map_or(0, |last| last + 1);
-    let (mut row, mut text) = (Row::default(), String::new());
+    let (mut row, mut text, mut col) = (Row::default(), String::new(), 0);
     let (mut styled_like, mut style) = (&untouched, Style::PLAIN);
-    let mut col = 0;
     while col < end {
         let cell = &cells[col];
         if !look_alike(cell, styled_like) {
             (styled_like, style) = (cell, styler.style(cell));
         }
+        let is_simple = |next: &&Cell| {
+            look_alike(next, cell)
+                && !next.flags.contains(Flags::WIDE_CHAR)
+                && next.zerowidth().is_none_or(<[_]>::is_empty)
+        };
+        let shown = |cell: &Cell| if cell.c == '\t' { ' ' } else { cell.c };
+        text.clear();
+        let simple = cells[col..end].iter().take_while(is_simple).count();
+        if simple > 0 {
+            text.extend(cells[col..][..simple].iter().map(shown));
+            row.put_text(col, &style, Layout::Narrow, &text);
+            col += simple;
+            continue;
+        }
         // Erasing and shifting can leave half of a wide character, which shows as a blank.
         let is_wide = cell.flags.contains(Flags::WIDE_CHAR);
         let wide =
             is_wide && cells.get(col + 1).is_some_and(|next| next.flags.contains(Flags::WIDE_CHAR_SPACER));
-        text.clear();
-        text.push(if cell.c == '\t' || wide != is_wide { ' ' } else { cell.c });
+        text.push(if wide == is_wide { shown(cell) } else { ' ' });
         text.extend(cell.zerowidth().unwrap_or_default().iter().filter(|&&c| c != '\t' && wide == is_wide));
         let glyph = Glyph { text: &text, wide, style: &style };
         row.put(col, glyph);

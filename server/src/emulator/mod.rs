@@ -29,7 +29,7 @@ use medulla_model::time::Timestamp;
 pub use drawing::only_drawing;
 pub use lines::{BLOCK_BYTES, Edits, Unsaved};
 pub use signals::Report;
-use terminal::Terminal;
+use terminal::{Terminal, Touched};
 use tokens::{Token, Tokens};
 
 /// How long a synchronized update may hold the screen still.
@@ -104,6 +104,9 @@ impl Emulator {
         let mut parser = PARSER.take().unwrap_or_default();
         while let Some(token) = tokens.next() {
             let terminal = &mut self.terminal;
+            if let Token::Sequence(_) = token {
+                terminal.touched = Touched::AnyRow;
+            }
             match token {
                 Token::Ascii(text) => terminal.print_ascii(text),
                 Token::Text(text) => text.chars().for_each(|c| terminal.print(c)),

@@ -12,7 +12,7 @@ use alacritty_terminal::term::cell::{Cell, Flags};
 use medulla_model::screen::Size;
 
 use super::lines::{Lines, Mark, is_wrapped};
-use super::terminal::{Extent, Terminal, blank_grid, line};
+use super::terminal::{Extent, Terminal, Touched, blank_grid, line};
 
 impl Terminal {
     pub fn resize(&mut self, size: Size) {
@@ -32,7 +32,7 @@ impl Terminal {
                 alternate
             }
         };
-        self.size = size;
+        (self.size, self.touched) = (size, Touched::AnyRow);
         (self.shadow.region, self.shadow.homed, self.synchronizing) = (0..self.rows(), false, None);
     }
 }

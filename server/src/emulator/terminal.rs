@@ -30,6 +30,15 @@ pub struct Terminal {
     pub signals: Signals,
     /// When the open synchronized update began.
     pub synchronizing: Option<Timestamp>,
+    pub touched: Touched,
+}
+
+/// What may have changed since the screen was last captured.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Touched {
+    /// There has been only text that stayed on its row, as when a keystroke is echoed.
+    CursorRow,
+    AnyRow,
 }
 
 /// State that `Term` keeps private or does not keep. Part of the checkpoint format.
@@ -90,6 +99,7 @@ impl Terminal {
             answers,
             signals: Signals::default(),
             synchronizing: None,
+            touched: Touched::AnyRow,
         }
     }
 
@@ -157,7 +167,7 @@ impl Terminal {
     /// Moves down a row, scrolling at the bottom of the region.
     pub fn index(&mut self) {
         let row = self.row();
-        self.shadow.homed = false;
+        (self.shadow.homed, self.touched) = (false, Touched::AnyRow);
         if let Some(lines) = self.showing_lines() {
             lines.fed(row);
         }

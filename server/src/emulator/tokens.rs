@@ -61,8 +61,7 @@ impl<'a> Iterator for Tokens<'a> {
         let bytes = self.rest;
         let (token, length) = match *bytes.first()? {
             b' '..=b'~' => {
-                let length =
-                    bytes.iter().position(|byte| !matches!(byte, b' '..=b'~')).unwrap_or(bytes.len());
+                let length = printable_length(bytes);
                 (Token::Ascii(&bytes[..length]), length)
             }
             ESC => match sequence(bytes)? {
@@ -75,6 +74,15 @@ impl<'a> Iterator for Tokens<'a> {
         self.rest = &bytes[length..];
         Some(token)
     }
+}
+
+/// Whole chunks are checked without a branch, which the compiler does in one step each.
+#[inline]
+fn printable_length(bytes: &[u8]) -> usize {
+    let is_printable = |byte: &u8| matches!(byte, b' '..=b'~');
+    let is_whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, byte| all & is_printable(byte));
+    let start = 16 * bytes.as_chunks().0.iter().take_while(is_whole).count();
+    start + bytes[start..].iter().take_while(|byte| is_printable(byte)).count()
 }
 
 fn text(bytes: &[u8]) -> Option<(Token<'_>, usize)> {

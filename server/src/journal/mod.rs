@@ -230,12 +230,17 @@ impl Reader {
         let Some(Segment { file, start }) = &self.segment else { return Ok(None) };
         let damaged = || io::Error::new(ErrorKind::InvalidData, format!("damaged at offset {}", self.offset));
         let position = self.offset - start;
-        let mut header = [0; HEADER];
-        if file.read_at(&mut header, position)? == 0 {
+        // Most records that a person waits for are short, and take one read.
+        let mut head = [0; 512];
+        let read = file.read_at(&mut head, position)?;
+        if read == 0 {
             return Ok(None);
         }
-        let mut record = vec![0; record_length(&header).ok_or_else(damaged)?];
-        file.read_exact_at(&mut record, position)?;
+        let length = head.first_chunk().and_then(record_length).ok_or_else(damaged)?;
+        let mut record = vec![0; length];
+        let (start, rest) = record.split_at_mut(read.min(length));
+        start.copy_from_slice(&head[..start.len()]);
+        file.read_exact_at(rest, position + start.len() as u64)?;
         let decoded = decode(&record).ok_or_else(damaged)?;
         self.offset += record.len() as u64;
         Ok(Some(decoded))

@@ -81,3 +81,56 @@ pub enum Receipt {
     /// The task is parked, or is being parked.
     Dormant,
 }
+
+#[cfg(test)]
+mod tests {
+    use medulla_model::codec;
+
+    use super::*;
+
+    /// A keeper of the first release speaks these bytes for as long as its tasks run.
+    #[test]
+    fn the_messages_are_those_of_the_first_release() {
+        let (task, size) = (TaskId(7), Size::DEFAULT);
+        let env = vec![("A".into(), "1".into())];
+        let process =
+            Process { command: vec!["sh".into()], cwd: "/".into(), env, umask: 18, open_files: 9, size };
+        let keys = ["ctrl-c", "up", "f5"].map(|key| key.parse().unwrap()).into();
+        let send = Send { id: 1, task, text: String::from("hi").try_into().ok(), keys };
+        let orders = [
+            Order::Consumed(1),
+            Order::Answer(2, vec![3]),
+            Order::Input(Some(4), vec![5]),
+            Order::Resize(size),
+            Order::Kill,
+            Order::Park,
+            Order::Wake(vec!["sh".into()]),
+        ];
+        let to_keeper = [
+            ToKeeper::Hello("m".into()),
+            ToKeeper::Spawn(task, process.into(), 1),
+            ToKeeper::Hold(send.clone().into()),
+            ToKeeper::Release(task, 1),
+            ToKeeper::Draft(task, true),
+            ToKeeper::Quit,
+        ];
+        let from_keeper = [
+            FromKeeper::Inventory(Inventory {
+                pid: 1,
+                journal_ends: [(task, 2)].into(),
+                held: vec![send],
+                drafts: vec![task],
+            }),
+            FromKeeper::Appended(task, 1),
+            FromKeeper::Failed(task, "no".into()),
+            FromKeeper::Receipt(task, 1, Receipt::Full),
+            FromKeeper::Receipt(task, 1, Receipt::Dormant),
+        ];
+        let bytes = codec::encode(&(orders.map(|order| ToKeeper::Task(task, order)), to_keeper, from_keeper));
+        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        let released = "0207000102070102010302070201040105020703781e02070402070502070601000273680000016d01070100027368\
+                        00012f010001410001311209781e010301070102686903006304014100020f000407010507010600010107020101\
+                        070102686903006304014100020f0001070107010207026e6f0307010103070102";
+        assert_eq!((PROTOCOL.version, &*hex), (1, released));
+    }
+}

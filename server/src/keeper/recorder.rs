@@ -42,8 +42,11 @@ impl Recorder {
     pub async fn gathered(&mut self) {
         self.output_since.get_or_insert_with(now);
         if self.output.len() == MAX_OUTPUT || Instant::now() >= self.next_record {
+            let is_flood = self.output.len() == MAX_OUTPUT;
             self.flush().await;
-            tokio::task::yield_now().await;
+            if is_flood {
+                tokio::task::yield_now().await;
+            }
         }
     }
 

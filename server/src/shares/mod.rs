@@ -60,7 +60,8 @@ impl Shares {
                     "there are {MAX_SHARES} shares; `medulla unshare` some"
                 );
                 let share = Arc::new(Share::new(self.draft(new)?));
-                let host = share.go_online(self.access_for(&share.stored)?).await?;
+                let (dialling, access) = (share.clone(), self.access_for(&share.stored)?);
+                let host = self.tasks.bulk.spawn(async move { dialling.go_online(access).await }).await??;
                 let stored = share.stored.clone();
                 self.tasks.store().write(move |db| db.add_share(&stored)).await?;
                 self.keep(share.clone(), Some(host));
@@ -68,16 +69,13 @@ impl Shares {
                 share
             }
         };
-        Ok((
-            self.describe(&share).await?,
-            Link::new(share.stored.relay.clone(), &share.stored.keys).to_string(),
-        ))
+        Ok((self.describe(&share)?, Link::new(share.stored.relay.clone(), &share.stored.keys).to_string()))
     }
 
-    pub async fn list(&self) -> Result<Vec<ShareInfo>> {
+    pub fn list(&self) -> Result<Vec<ShareInfo>> {
         let mut open: Vec<_> = self.all.lock().values().filter(|share| share.is_open()).cloned().collect();
         open.sort_by_key(|share| share.stored.created_at);
-        futures_util::future::try_join_all(open.iter().map(|share| self.describe(share))).await
+        open.iter().map(|share| self.describe(share)).collect()
     }
 
     pub async fn revoke(&self, id: ShareId) -> Result<()> {
@@ -139,6 +137,7 @@ impl Shares {
             .with_context(|| format!("cannot listen on port {port} for the embedded relay"))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
+        let _on_bulk = self.tasks.bulk.enter();
         tokio::spawn((self.run_relay)(TcpListener::from_std(listener)?, token.clone()));
         ports.push(port);
         Ok(port)
@@ -148,7 +147,7 @@ impl Shares {
     fn keep(self: &Arc<Self>, share: Arc<Share>, host: Option<medulla_link::Host>) {
         let (shares, id) = (self.clone(), share.stored.id);
         self.all.lock().insert(id, share.clone());
-        tokio::spawn(async move {
+        self.tasks.bulk.spawn(async move {
             share.serve(&shares.tasks, host, || shares.access_for(&share.stored)).await;
             shares.all.lock().remove(&id);
             if let Err(error) = shares.tasks.store().write(move |db| db.delete_share(id)).await {
@@ -157,11 +156,11 @@ impl Shares {
         });
     }
 
-    async fn describe(&self, share: &Share) -> Result<ShareInfo> {
+    fn describe(&self, share: &Share) -> Result<ShareInfo> {
         let StoredShare { id, grant, relay, .. } = &share.stored;
         let names = match grant.scope.clone() {
             Scope::All => Vec::new(),
-            scope => self.tasks.store().read(move |db| db.list(&scope, true, now())).await?,
+            scope => self.tasks.store().peek(|db| db.list(&scope, true, now()))?,
         };
         Ok(ShareInfo {
             id: *id,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use medulla_model::screen::Size;
-use medulla_model::task::{Exit, TaskId};
+use medulla_model::task::{Exit, State, TaskId};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::Block;
 use rusqlite::{OptionalExtension, params};
@@ -59,19 +59,13 @@ impl Writer {
             events::add(&db, commit.task, *at, None, text.as_deref())?;
         }
         if let Some((at, exit)) = commit.end {
-            let (code, signal) = match exit {
-                Some(Exit::Code(code)) => (Some(code), None),
-                Some(Exit::Signal(signal)) => (None, Some(signal)),
-                None => (None, None),
-            };
+            let state = exit.map_or(State::Lost, State::Exited);
+            let (code, signal) = state.code_and_signal();
             db.prepare_cached(
                 "UPDATE tasks SET ended_at = ?, exit_code = ?, signal = ?, pid = NULL WHERE id = ?",
             )?
             .execute(params![at.0, code, signal, task])?;
-            db.prepare_cached(
-                "INSERT INTO events (task, at, state, exit_code, signal) VALUES (?, ?, 'ended', ?, ?)",
-            )?
-            .execute(params![task, at.0, code, signal])?;
+            events::add(&db, commit.task, at, Some(state), None)?;
         }
         db.prepare_cached("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)")?.execute(params![
             task,

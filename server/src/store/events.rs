@@ -15,16 +15,20 @@ use super::{Reader, Writer};
 
 const PAGE: u64 = 500;
 
-/// Adds an event. `state` is a state's name, or `None` for a notification.
+/// Adds an event. Without a `state`, it is a notification.
 pub(super) fn add(
     db: &Connection,
     task: TaskId,
     at: Timestamp,
-    state: Option<&str>,
+    state: Option<State>,
     text: Option<&str>,
 ) -> Result<()> {
-    let mut insert = db.prepare_cached("INSERT INTO events (task, at, state, text) VALUES (?, ?, ?, ?)")?;
-    insert.execute(params![task.0, at.0, state, text])?;
+    let name = state.map(|state| if state.has_ended() { "ended" } else { state.name() });
+    let (code, signal) = state.map(State::code_and_signal).unwrap_or_default();
+    db.prepare_cached(
+        "INSERT INTO events (task, at, state, text, exit_code, signal) VALUES (?, ?, ?, ?, ?, ?)",
+    )?
+    .execute(params![task.0, at.0, name, text, code, signal])?;
     Ok(())
 }
 
@@ -39,13 +43,13 @@ impl Writer {
         let db = self.db.transaction()?;
         db.prepare_cached("UPDATE tasks SET activity = ?, question = ?, active_since = ? WHERE id = ?")?
             .execute(params![state.name(), question, at.0, task.0])?;
-        add(&db, task, at, Some(state.name()), question)?;
+        add(&db, task, at, Some(state), question)?;
         Ok(db.commit()?)
     }
 
     pub fn add_stall(&mut self, task: TaskId, silence: Duration, at: Timestamp) -> Result<()> {
         let text = format!("silent for {}", humantime::format_duration(silence));
-        add(&self.db, task, at, Some(State::Working.name()), Some(&text))
+        add(&self.db, task, at, Some(State::Working), Some(&text))
     }
 
     /// Records that the `notify` command is not to run again for events up to `through`.

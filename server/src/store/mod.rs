@@ -1,6 +1,6 @@
 //! The SQLite projection: tasks, their transcripts and their checkpoints.
 //!
-//! One thread writes and one reads. No read outlasts one page of an answer, so a slow client
+//! One thread writes and one reads, but a look-up of a few rows is made on the spot. No read outlasts one page of an answer, so a slow client
 //! cannot make the write-ahead log grow.
 
 mod blocks;
@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use medulla_model::share::Scope;
 use medulla_model::transcript::{Found, SearchQuery};
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use blocks::Packer;
@@ -36,6 +37,7 @@ use worker::Worker;
 pub struct Store {
     writer: Worker<Writer>,
     reader: Worker<Reader>,
+    peeker: Mutex<Reader>,
     /// Opened for the first search, so that a long one holds up no other read.
     searcher: Worker<Option<Searcher>>,
     path: PathBuf,
@@ -65,6 +67,11 @@ impl Reader {
     fn open(path: &Path) -> Result<Self> {
         Ok(Self { db: schema::open_for_reading(path)?, packer: Packer::new()? })
     }
+
+    fn at_one_moment<T>(&self, job: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let _moment = self.db.unchecked_transaction()?;
+        job(self)
+    }
 }
 
 /// Makes one change, and does not return until it would survive a power cut.
@@ -81,7 +88,14 @@ impl Store {
             || format!("cannot open {} (if it is damaged, move it aside to start afresh)", path.display());
         let writer = Worker::start("store-writer", Writer::open(path).with_context(context)?)?;
         let reader = Worker::start("store-reader", Reader::open(path).with_context(context)?)?;
-        Ok(Self { writer, reader, searcher: Worker::start("store-searcher", None)?, path: path.into() })
+        let peeker = Reader::open(path).with_context(context)?.into();
+        Ok(Self {
+            writer,
+            reader,
+            peeker,
+            searcher: Worker::start("store-searcher", None)?,
+            path: path.into(),
+        })
     }
 
     pub async fn search(&self, scope: Scope, query: SearchQuery) -> Result<Found> {
@@ -104,11 +118,11 @@ impl Store {
         &self,
         job: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.reader
-            .run(|reader| {
-                let _moment = reader.db.unchecked_transaction()?;
-                job(reader)
-            })
-            .await
+        self.reader.run(|reader| reader.at_one_moment(job)).await
+    }
+
+    /// Reads a few rows, which is quicker than asking another thread to, and waits for no long read.
+    pub fn peek<T>(&self, job: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        self.peeker.lock().at_one_moment(job)
     }
 }

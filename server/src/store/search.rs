@@ -7,9 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 use medulla_model::share::Scope;
 use medulla_model::task::TaskId;
-use medulla_model::transcript::{
-    Block, Course, Found, MAX_CONTEXT, Part, Place, SearchQuery, Seq, Stream, styled,
-};
+use medulla_model::transcript::{Block, Course, Found, MAX_CONTEXT, Place, SearchQuery, Seq, Stream, styled};
+use memchr::{memchr_iter, memrchr};
 use regex::Regex;
 use rusqlite::params;
 
@@ -93,6 +92,34 @@ impl Searcher {
     }
 }
 
+/// The seqs of a block's parts that match. If the pattern can be tried on the `whole` text, that skips to each.
+fn matching(block: &Block, pattern: &Regex, whole: bool) -> Vec<Seq> {
+    if !whole || block.message.is_some() {
+        return block
+            .parts()
+            .filter(|part| pattern.is_match(&styled::plain(part.text)))
+            .map(|part| part.seq)
+            .collect();
+    }
+    let (text, mut hits) = (styled::plain(&block.text), Vec::new());
+    let (mut start, mut seq) = (0, block.seq);
+    while let Some(found) = pattern.find_at(&text, start).filter(|found| found.start() < text.len()) {
+        let before = &text.as_bytes()[start..found.start()];
+        seq += memchr_iter(b'\n', before).count() as u64;
+        start += memrchr(b'\n', before).map_or(0, |end| end + 1);
+        let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        if found.end() > end {
+            // It runs over lines, and so might every later match. Each line is tried alone from here.
+            let lines = (seq..).zip(text[start..].split_terminator('\n'));
+            hits.extend(lines.filter(|(_, line)| pattern.is_match(line)).map(|(seq, _)| seq));
+            break;
+        }
+        hits.push(seq);
+        (start, seq) = ((end + 1).min(text.len()), seq + 1);
+    }
+    hits
+}
+
 impl Reader {
     /// A candidate's matches, with their context.
     fn find_in(&self, candidate: &Candidate, pattern: &Regex, query: &SearchQuery) -> Result<Vec<Block>> {
@@ -104,19 +131,14 @@ impl Reader {
             // It has changed since it was listed.
             None => self.between(task, stream, seqs.clone())?,
         };
-        let is_ahead =
-            |part: &Part<'_>| match query.from.filter(|from| (from.task, from.stream) == (task, stream)) {
-                Some(from) if query.course == Course::Previous => part.seq <= from.seq,
-                from => from.is_none_or(|from| part.seq >= from.seq),
-            };
-        let is_match = |text: &str| pattern.is_match(&styled::plain(text));
-        let hits: Vec<_> = blocks
-            .iter()
-            .filter(|block| query.pattern.is_anchored_to_text() || is_match(&block.text))
-            .flat_map(Block::parts)
-            .filter(|part| is_ahead(part) && is_match(part.text))
-            .map(|part| part.seq)
-            .collect();
+        let is_ahead = |&seq: &Seq| match query.from.filter(|from| (from.task, from.stream) == (task, stream))
+        {
+            Some(from) if query.course == Course::Previous => seq <= from.seq,
+            from => from.is_none_or(|from| seq >= from.seq),
+        };
+        let is_whole = !query.pattern.is_anchored_to_text();
+        let hits: Vec<_> =
+            blocks.iter().flat_map(|block| matching(block, pattern, is_whole)).filter(is_ahead).collect();
         let (hits, context) = match query.course {
             Course::All(context) => (&hits[..], u64::from(context.min(MAX_CONTEXT))),
             Course::Next => (&hits[..hits.len().min(1)], 0),
@@ -137,25 +159,28 @@ impl Reader {
 
     /// The next blocks in the order of the search.
     fn candidates(&self, scope: &Scope, query: &SearchQuery) -> Result<Vec<Candidate>> {
-        let mut streams = Vec::from_iter(query.from.filter(|from| scope.covers(from.task)));
-        if let Course::All(_) = query.course {
-            let mut later = self.db.prepare_cached(
-                "SELECT id FROM tasks WHERE (?1 IS NULL OR id IN (SELECT value FROM json_each(?1)))
-                 AND number > coalesce((SELECT number FROM tasks WHERE id = ?2), 0) ORDER BY number",
-            )?;
-            let after = streams.first().map(|from| from.task.0 & i64::MAX as u64);
-            let start = |task, stream| Place { task, stream, seq: 0 };
-            streams.extend(
-                streams
-                    .first()
-                    .filter(|from| from.stream == Stream::Output)
-                    .map(|from| start(from.task, Stream::Conversation)),
-            );
-            for task in later.query_map(params![scope_as_json(scope), after], |row| row.get(0).map(TaskId))? {
-                let task = task?;
-                streams.extend([Stream::Output, Stream::Conversation].map(|stream| start(task, stream)));
-            }
-        }
+        let from = query.from.filter(|from| scope.covers(from.task));
+        let start = |task, stream| Place { task, stream, seq: 0 };
+        let goes_on = matches!(query.course, Course::All(_));
+        let messages = from.filter(|from| goes_on && from.stream == Stream::Output);
+        let within =
+            if let Scope::All = scope { "?1 IS NULL" } else { "id IN (SELECT value FROM json_each(?1))" };
+        let mut later = self.db.prepare_cached(&format!(
+            "SELECT id FROM tasks WHERE {within} AND ?3 AND number > coalesce((SELECT number FROM tasks WHERE id = ?2), 0)
+             ORDER BY number"
+        ))?;
+        let after = from.map(|from| from.task.0 & i64::MAX as u64);
+        let later =
+            later.query_map(params![scope_as_json(scope), after, goes_on], |row| row.get(0).map(TaskId))?;
+        let later = later.flat_map(|task| match task {
+            Ok(task) => vec![Ok(start(task, Stream::Output)), Ok(start(task, Stream::Conversation))],
+            Err(error) => vec![Err(error)],
+        });
+        let streams = from
+            .into_iter()
+            .chain(messages.map(|from| start(from.task, Stream::Conversation)))
+            .map(Ok)
+            .chain(later);
         let onwards = match query.course {
             Course::Previous => {
                 format!("last_seq < ?3 + {BLOCK_BYTES} AND last_seq + 1 - count <= ?3 ORDER BY last_seq DESC")
@@ -167,7 +192,8 @@ impl Reader {
              WHERE task = ?1 AND kind = ?2 AND {onwards} LIMIT ?4"
         ))?;
         let mut candidates = Vec::new();
-        for Place { task, stream, seq } in streams {
+        for place in streams {
+            let Place { task, stream, seq } = place?;
             let parameters =
                 params![task.0, kind_of(stream), seq.min(1 << 62), PAGE_BLOCKS - candidates.len()];
             for candidate in select.query_map(parameters, |row| {
@@ -199,5 +225,29 @@ impl Reader {
             }
         }
         Ok(blocks)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use medulla_model::time::Timestamp;
+    use medulla_model::transcript::{Kind, Part, Pattern};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn skipping_to_matches_finds_what_trying_each_line_does(
+            lines in prop::collection::vec("(a|b|é| |\x1b\\[1m){0,4}", 1..8),
+            text in r"(a|b|é|\^|\$|\\s|\\b|\[\^a\]|a\*|\\s\*|\\W\+|\|){0,3}",
+        ) {
+            let at = Timestamp(0);
+            let part = |text| Part { id: 1, seq: 5, rev: 1, created_at: at, updated_at: at, text, continues: false };
+            let mut block = Block::new(TaskId(1), Kind::Output, part(&lines[0]));
+            lines[1..].iter().for_each(|line| block.push(part(line)));
+            let pattern = Pattern { text, is_regex: true, ignores_case: false }.compile().unwrap();
+            prop_assert_eq!(matching(&block, &pattern, true), matching(&block, &pattern, false));
+        }
     }
 }

@@ -250,6 +250,6 @@ impl Reader {
         let (limit, since) = if all { (u32::MAX, 0) } else { (RECENT.0, now.0.saturating_sub(RECENT.1)) };
         let ended =
             select(&self.db, "WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?", params![since, limit])?;
-        Ok([self.live_tasks()?, ended].concat())
+        Ok(self.live_tasks()?.into_iter().chain(ended).collect())
     }
 }

@@ -27,6 +27,7 @@ impl<S: Send + 'static> Worker<S> {
     ) -> Result<T> {
         let (done, outcome) = oneshot::channel();
         self.0.send(Box::new(move |state| drop(done.send(job(state))))).ok();
+        crate::memory::note_work();
         outcome.await.context("the store failed; see server.log")?
     }
 }

@@ -7,10 +7,18 @@ use medulla_model::control::Send;
 use medulla_model::input::Key;
 use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
+use tokio::time::{Duration, sleep};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::sending::Kept;
 use super::{LiveTask, Tasks};
 use crate::state::{Activity, Verdict};
+
+/// So many children are named in a summary, which keeps it within what any terminal takes as a line.
+const MAX_NAMED: usize = 40;
+
+/// The pause after a parent has refused its summary, as one does that has too much input waiting.
+const RETRY: Duration = Duration::from_secs(2);
 
 fn is_between_turns(verdict: &Verdict) -> bool {
     verdict.is_agent && matches!(verdict.activity, Activity::Idle | Activity::Parked)
@@ -32,7 +40,7 @@ impl Tasks {
                 })
         };
         loop {
-            let mut children = self.store.read(move |db| db.children(parent, only_unreported)).await?;
+            let mut children = self.store.peek(|db| db.children(parent, only_unreported))?;
             children.retain(|child| scope.covers(child.id));
             let Some(busy) = children.iter().find(|child| !is_done(child)) else { return Ok(children) };
             // It fails if the child is removed meanwhile, and then the child is no longer listed.
@@ -51,6 +59,9 @@ impl Tasks {
             }
             let children = self.children_done(parent.id, &Scope::All, true).await?;
             let ids: Vec<_> = children.iter().map(|child| child.id).collect();
+            if ids.is_empty() {
+                continue;
+            }
             // After a crash the same children give the same id, which the keeper takes only once.
             let id = xxh3_64(&ids.iter().flat_map(|id| id.0.to_le_bytes()).collect::<Vec<_>>()).max(1);
             let send = Send {
@@ -59,22 +70,28 @@ impl Tasks {
                 text: Some(summary(&children).try_into()?),
                 keys: vec![Key::ENTER],
             };
-            // If the parent cannot be woken, the message is kept for it.
-            if !ids.is_empty() && self.send_if(send, is_between_turns).await.unwrap_or(true) {
-                self.persist(move |db| db.set_reported(&ids)).await;
+            match self.send_if(send, is_between_turns).await {
+                Ok(false) => {}
+                Err(error) if !error.is::<Kept>() => {
+                    tracing::warn!(task = %parent.id, "it refused its summary: {error:#}");
+                    sleep(RETRY).await;
+                }
+                _ => self.persist(move |db| db.set_reported(&ids)).await,
             }
         }
     }
 }
 
 fn summary(children: &[TaskInfo]) -> String {
-    let states: Vec<_> = children
+    let mut states: Vec<_> = children
         .iter()
+        .take(MAX_NAMED)
         .map(|child| match child.state {
             State::Exited(exit) => format!("{} exited {}", child.name, exit.shell_status()),
             state => format!("{} {}", child.name, state.name()),
         })
         .collect();
+    states.extend((children.len() > MAX_NAMED).then(|| format!("and {} more", children.len() - MAX_NAMED)));
     format!(
         "[medulla] Your child tasks are done: {}. `medulla log NAME` has the output of each.",
         states.join(", ")

@@ -47,7 +47,7 @@ impl Tasks {
             None => None,
         };
         let Some(super::observer::Sight { verdict, evidence, conversation }) = sight else {
-            let state = self.info(task).await?.state.name();
+            let state = self.info(task)?.state.name();
             return Ok(vec![("state".into(), state.into()), ("because".into(), "it has ended".into())]);
         };
         let (tty, either) =

@@ -1,6 +1,6 @@
 //! What the rest of the server holds of a task that has not ended.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use medulla_model::screen::{Screen, Size};
@@ -10,7 +10,7 @@ use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
 
 use super::framing::Framing;
 use super::observer::Question;
-use crate::emulator::Emulator;
+use crate::emulator::{Emulator, Unsaved};
 use crate::journal::Offset;
 use crate::keeper::protocol::Receipt;
 use crate::state::Verdict;
@@ -85,6 +85,10 @@ pub struct LiveTask {
     pub size_setter: Mutex<Weak<Size>>,
     /// Each terminal that is attached interactively holds one.
     pub keyboards: Arc<()>,
+    /// Whether changes have been taken from the emulator and are not yet in the store.
+    pub(super) is_committing: AtomicBool,
+    /// Whether an agent's session file may have news.
+    pub(super) has_conversation: AtomicBool,
     /// Whether something has been typed and not submitted.
     pub(super) has_draft: AtomicBool,
     questions: mpsc::UnboundedSender<Question>,
@@ -130,6 +134,8 @@ impl LiveTask {
             handing_over: ().into(),
             size_setter: Mutex::default(),
             keyboards: Arc::default(),
+            is_committing: false.into(),
+            has_conversation: true.into(),
             has_draft: false.into(),
             questions: questions.0,
             supply: supply.0,
@@ -181,6 +187,14 @@ impl LiveTask {
     /// Waits for a phase.
     pub async fn reach(&self, wanted: impl FnMut(&Phase) -> bool) -> Phase {
         self.phase.subscribe().wait_for(wanted).await.map_or(Phase::Ended, |phase| phase.clone())
+    }
+
+    /// Whether the transcript is known to have all that there is.
+    pub(super) fn is_stored(&self) -> bool {
+        *self.caught_up.borrow()
+            && self.emulator.lock().unsaved() < Unsaved::Edits
+            && !self.is_committing.load(Ordering::Acquire)
+            && !self.has_conversation.load(Ordering::Relaxed)
     }
 
     /// Waits until the transcript has all that the screen has shown.

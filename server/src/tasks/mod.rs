@@ -25,6 +25,7 @@ use medulla_local::{Config, Home};
 use medulla_model::control::ServerStatus;
 use medulla_model::task::{State, TaskId, TaskInfo};
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Duration, Instant, sleep};
 
@@ -43,6 +44,8 @@ use projection::Projection;
 pub struct Tasks {
     home: Home,
     store: Store,
+    /// Where floods are emulated and shares are served, so that neither holds up the main thread.
+    pub bulk: Handle,
     keeper: KeeperLink,
     rules: RuleFile,
     started: Instant,
@@ -72,10 +75,11 @@ struct Start {
 
 impl Tasks {
     /// Opens the store, finds the keeper, and picks up every live task where its last commit left it.
-    pub async fn recover(home: Home) -> Result<Arc<Self>> {
+    pub async fn recover(home: Home, bulk: Handle) -> Result<Arc<Self>> {
         let tasks = Arc::new(Self {
             store: Store::open(&home.file("medulla.db"))?,
             home,
+            bulk,
             keeper: KeeperLink::new()?,
             rules: RuleFile::new(&Config::directory()?),
             started: Instant::now(),
@@ -87,14 +91,14 @@ impl Tasks {
             store_is_failing: watch::Sender::new(false),
         });
         let Inventory { journal_ends, held, drafts, .. } = tasks.keeper.connect(&tasks.home).await?;
-        for info in tasks.store.read(|db| db.live_tasks()).await? {
-            let (emulator, offset) = tasks.last_commit(&info).await?;
-            let span = tasks.store.read(move |db| db.open_span(info.id)).await?;
+        for info in tasks.store.peek(|db| db.live_tasks())? {
+            let (emulator, offset) = tasks.last_commit(&info)?;
+            let span = tasks.store.peek(|db| db.open_span(info.id))?;
             let backlog = journal_ends.get(&info.id).copied();
             let live = tasks.project(Start { info, emulator, offset, backlog, span });
             live.has_draft.store(drafts.contains(&live.id), Ordering::Relaxed);
         }
-        tasks.deliver_held(held).await;
+        tasks.deliver_held(held);
         let archivist = tasks.clone();
         tokio::spawn(async move { archivist.archive_leftovers().await });
         Ok(tasks)
@@ -195,11 +199,10 @@ impl Tasks {
     }
 
     /// The terminal as of a task's last commit, and the journal offset that goes with it.
-    async fn last_commit(&self, info: &TaskInfo) -> Result<(Emulator, Offset)> {
-        let id = info.id;
-        match self.store.read(move |db| db.checkpoint(id)).await? {
+    fn last_commit(&self, info: &TaskInfo) -> Result<(Emulator, Offset)> {
+        match self.store.peek(|db| db.checkpoint(info.id))? {
             Some((checkpoint, offset)) => Ok((Emulator::restore(&checkpoint)?, offset)),
-            None => Ok((Emulator::new(id, info.size), 0)),
+            None => Ok((Emulator::new(info.id, info.size), 0)),
         }
     }
 
@@ -214,7 +217,7 @@ impl Tasks {
         let (tasks, task) = (self.clone(), live.clone());
         tokio::spawn(async move {
             let services = async {
-                let (stall_after, park_after) = tasks.store.read(move |db| db.time_limits(info.id)).await?;
+                let (stall_after, park_after) = tasks.store.peek(|db| db.time_limits(info.id))?;
                 let (stalls, parking) = (
                     tasks.clone().watch_for_stalls(&task, stall_after),
                     tasks.clone().park_when_idle(&task, park_after),

@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use medulla_local::now;
@@ -91,6 +92,7 @@ impl Observer {
         // Set while there is output that has not been looked at: when it began, and when to look.
         let mut unseen = Some((Instant::now(), Instant::now() + PAUSE));
         loop {
+            self.note_conversation();
             let look_at = [unseen.map(|(_, at)| at), self.tracker.look_again_at(), self.rest_at()]
                 .into_iter()
                 .flatten()
@@ -232,7 +234,12 @@ impl Observer {
         }
     }
 
+    fn note_conversation(&self) {
+        self.live.has_conversation.store(self.follower.has_conversation(), Ordering::Relaxed);
+    }
+
     async fn publish(&mut self, has_changed: bool) {
+        self.note_conversation();
         let (id, verdict) = (self.live.id, self.tracker.current().clone());
         if has_changed {
             let (state, question) = (verdict.activity.into(), verdict.question.clone());

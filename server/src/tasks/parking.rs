@@ -23,9 +23,8 @@ const WAKE_PATIENCE: Duration = Duration::from_secs(60);
 
 impl Tasks {
     /// The command that continues a task's conversation, if it has one that can be continued.
-    pub(super) async fn continuation(&self, task: TaskId) -> Result<Option<Vec<OsString>>> {
-        let (command, file) =
-            self.store.read(move |db| Ok((db.launch(task)?.0, db.last_session_file(task)?))).await?;
+    pub(super) fn continuation(&self, task: TaskId) -> Result<Option<Vec<OsString>>> {
+        let (command, file) = self.store.peek(|db| Ok((db.launch(task)?.0, db.last_session_file(task)?)))?;
         let Some((command, file)) = file.and_then(|file| Some((continuing(&command, &file)?, file))) else {
             return Ok(None);
         };
@@ -40,7 +39,7 @@ impl Tasks {
     ) -> Result<()> {
         let (Some(limit), mut restatements) = (limit, live.restatements()) else { return Ok(()) };
         loop {
-            let info = self.info(live.id).await?;
+            let info = self.info(live.id)?;
             if info.state != State::Idle {
                 restatements.changed().await?;
                 continue;
@@ -57,7 +56,7 @@ impl Tasks {
         let _no_sending = live.sending.lock().await;
         let Phase::Running(pid) = live.phase() else { return Ok(()) };
         let tree = Tree::new(None, self.keeper.pid(), Some(pid));
-        if !matches!(self.continuation(live.id).await, Ok(Some(_)))
+        if !matches!(self.continuation(live.id), Ok(Some(_)))
             || spawn_blocking(move || tree.has_background_jobs()).await?
         {
             return Ok(());
@@ -91,7 +90,7 @@ impl Tasks {
     async fn rouse(&self, live: &LiveTask) -> Result<()> {
         live.replayed().await;
         if live.reach(|phase| *phase != Phase::Parking).await == Phase::Parked {
-            let command = self.continuation(live.id).await?.context("it has no conversation")?;
+            let command = self.continuation(live.id)?.context("it has no conversation")?;
             if live.advance(&Phase::Parked, Phase::Waking) {
                 self.keeper.send(ToKeeper::Task(live.id, Order::Wake(command)));
             }

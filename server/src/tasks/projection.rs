@@ -10,6 +10,7 @@ use std::time::Duration;
 use medulla_local::now;
 use medulla_model::task::Exit;
 use medulla_model::time::Timestamp;
+use tokio::task::coop::consume_budget;
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{Instant, sleep};
 
@@ -95,6 +96,7 @@ impl Projection {
             if is_behind && let Some(end) = self.take_record().await {
                 break end;
             }
+            let is_behind = self.reader.offset() < inbox.supply.borrow_and_update().end;
             self.report_progress();
             let caught_up = self.reader.offset() >= inbox.backlog;
             self.live.caught_up.send_if_modified(|was| std::mem::replace(was, caught_up) != caught_up);
@@ -116,7 +118,8 @@ impl Projection {
                     self.sync_ends = None;
                     self.live.changed.send_replace(());
                 }
-                () = std::future::ready(()), if is_behind => {}
+                // A backlog of small records must not keep the thread to itself.
+                () = consume_budget(), if is_behind => {}
                 _ = inbox.supply.changed() => {}
             }
         };
@@ -148,7 +151,7 @@ impl Projection {
         match event {
             Event::Started { pid } => self.change_program(Some(pid), is_first).await,
             Event::Parked => self.change_program(None, false).await,
-            Event::Output(bytes) => self.feed(&bytes, at).await,
+            Event::Output(bytes) => self.feed(bytes, at).await,
             Event::Resized(size) => self.live.emulator.lock().resize(size, at),
             Event::Exited(exit) => return Some(End::Exited(at, exit)),
         }
@@ -175,19 +178,24 @@ impl Projection {
         self.tasks.roster.send_replace(());
     }
 
-    async fn feed(&mut self, bytes: &[u8], at: Timestamp) {
+    async fn feed(&mut self, bytes: Vec<u8>, at: Timestamp) {
         let size = self.live.emulator.lock().size();
         let slice = (SLICE_COST / (usize::from(size.cols()) * usize::from(size.rows()))).min(4096);
-        let mut turn_began = Instant::now();
-        for slice in bytes.chunks(slice) {
-            self.live.emulator.lock().feed(slice, at);
-            if turn_began.elapsed() > TURN {
-                yield_now().await;
-                turn_began = Instant::now();
-            }
-        }
-        if bytes.len() > slice {
-            yield_now().await;
+        if bytes.len() <= slice {
+            self.live.emulator.lock().feed(&bytes, at);
+        } else {
+            let live = self.live.clone();
+            let feeding = self.tasks.bulk.spawn(async move {
+                let mut turn_began = Instant::now();
+                for slice in bytes.chunks(slice) {
+                    live.emulator.lock().feed(slice, at);
+                    if turn_began.elapsed() > TURN {
+                        yield_now().await;
+                        turn_began = Instant::now();
+                    }
+                }
+            });
+            feeding.await.ok();
         }
         let answers = self.live.emulator.lock().take_answers();
         if !answers.is_empty() {
@@ -232,6 +240,7 @@ impl Projection {
         let keyframe = crosses(COMMIT_BYTES as Offset).then_some(self.last_record);
         let commit = {
             let mut emulator = self.live.emulator.lock();
+            self.live.is_committing.store(true, Ordering::Release);
             let (edits, notifications, size) =
                 (emulator.take_edits(), emulator.take_notifications(), emulator.size());
             Arc::new(Commit {
@@ -247,9 +256,10 @@ impl Projection {
         };
         let is_archivable =
             crosses(journal::SEGMENT_BYTES) && self.archiving.as_ref().is_none_or(JoinHandle::is_finished);
-        let (tasks, archivable) = (self.tasks.clone(), self.archivable.clone());
+        let (tasks, live, archivable) = (self.tasks.clone(), self.live.clone(), self.archivable.clone());
         self.committing = Some(tokio::spawn(async move {
             tasks.persist(move |db| db.commit(&commit)).await;
+            live.is_committing.store(false, Ordering::Release);
             tasks.announce_transcript();
             archivable.store(journal_offset, Ordering::Relaxed);
         }));

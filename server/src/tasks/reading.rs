@@ -19,24 +19,25 @@ use tokio::sync::watch;
 use super::observer::Question;
 use super::{LiveTask, Phase, Tasks};
 use crate::state::Verdict;
+use crate::store::Reader;
 
 /// How long a listing waits for a busy task's newest rev.
 const LIST_PATIENCE: Duration = Duration::from_millis(200);
 
 impl Tasks {
-    pub async fn info(&self, task: TaskId) -> Result<TaskInfo> {
-        self.store.read(move |db| db.task(task)).await
+    pub fn info(&self, task: TaskId) -> Result<TaskInfo> {
+        self.store.peek(|db| db.task(task))
     }
 
-    pub async fn find(&self, scope: &Scope, name: String) -> Result<TaskInfo> {
-        let scope = scope.clone();
-        self.store.read(move |db| db.find(&scope, &name)).await
+    pub fn find(&self, scope: &Scope, name: &str) -> Result<TaskInfo> {
+        self.store.peek(|db| db.find(scope, name))
     }
 
     pub async fn list(&self, scope: &Scope, all: bool) -> Result<Vec<TaskInfo>> {
         tokio::time::timeout(LIST_PATIENCE, self.flush(scope)).await.ok();
         let scope = scope.clone();
-        self.store.read(move |db| db.list(&scope, all, now())).await
+        let list = move |db: &Reader| db.list(&scope, all, now());
+        if all { self.store.read(list).await } else { self.store.peek(list) }
     }
 
     pub fn roster_changes(&self) -> watch::Receiver<()> {
@@ -47,12 +48,12 @@ impl Tasks {
         if let Some(live) = self.find_live(task).await {
             live.reach(Phase::is_over).await;
         }
-        self.info(task).await
+        self.info(task)
     }
 
     /// Waits until a task has ended, or has a verdict that is `wanted` and later than all input.
     pub async fn until(&self, task: TaskId, wanted: impl Fn(&Verdict) -> bool) -> Result<TaskInfo> {
-        let Some(live) = self.find_live(task).await else { return self.info(task).await };
+        let Some(live) = self.find_live(task).await else { return self.info(task) };
         let mut standing = live.standing.subscribe();
         // A silent task may not have been checked for a while, and is checked often from now on.
         live.ask(Question::Look).await;
@@ -63,7 +64,7 @@ impl Tasks {
                 Some(found?.verdict.clone())
             }
         };
-        let info = self.info(task).await?;
+        let info = self.info(task)?;
         Ok(match verdict {
             Some(verdict) => TaskInfo { state: verdict.activity.into(), question: verdict.question, ..info },
             None => info,
@@ -86,7 +87,7 @@ impl Tasks {
     pub async fn screen(&self, task: TaskId) -> Result<Arc<Screen>> {
         match self.find_live(task).await {
             Some(live) => Ok(live.screen().await),
-            None => Ok(self.last_commit(&self.info(task).await?).await?.0.screen()),
+            None => Ok(self.last_commit(&self.info(task)?)?.0.screen()),
         }
     }
 
@@ -126,7 +127,8 @@ impl Tasks {
 
     /// Commits what the screens of some tasks have shown, and what their agents have written.
     pub async fn flush(&self, scope: &Scope) {
-        let (live, mut failing) = (self.live_among(scope), self.store_is_failing.subscribe());
+        let (mut live, mut failing) = (self.live_among(scope), self.store_is_failing.subscribe());
+        live.retain(|live| !live.is_stored());
         tokio::select! {
             _ = join_all(live.iter().map(|live| join(live.flush(), live.ask(Question::CatchUp)))) => {}
             _ = failing.wait_for(|&failing| failing) => {}

@@ -59,7 +59,7 @@ impl Rerun {
 
 impl Tasks {
     pub async fn playback(&self, PlaybackQuery { task, from, steps }: PlaybackQuery) -> Result<Playback> {
-        let info = self.info(task).await?;
+        let info = self.info(task)?;
         let (earliest, _) = self.rerun_from(&info, None).await?;
         let latest = if info.state.has_ended() { info.state_since } else { now() }.max(earliest);
         let from = from.unwrap_or(earliest);
@@ -96,7 +96,7 @@ impl Tasks {
         let mut cursor = match cursor {
             Some(cursor) => cursor,
             None => {
-                let (at, (mut emulator, offset)) = self.rerun_from(&self.info(task).await?, None).await?;
+                let (at, (mut emulator, offset)) = self.rerun_from(&self.info(task)?, None).await?;
                 events.extend((offset > 0).then(|| (at, Exported::Screen(diff(None, &emulator.screen())))));
                 ExportCursor { offset, unfinished: Vec::new() }
             }

@@ -20,6 +20,11 @@ const RECONSIDER: Duration = Duration::from_millis(200);
 /// The kernel cuts a longer line short, when it is the one editing lines.
 const MAX_COOKED_LINE: usize = 4095;
 
+/// A task cannot be woken, for this reason. Unlike after any other error, the input is not lost.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}. What you sent is kept, and goes in when it does wake")]
+pub struct Kept(String);
+
 fn ended(name: &TaskName) -> String {
     format!("'{name}' has ended, so it takes no input")
 }
@@ -32,7 +37,7 @@ impl Tasks {
 
     /// The same, if the task is `ready` just then. Says whether it was.
     pub(super) async fn send_if(self: &Arc<Self>, send: Send, ready: fn(&Verdict) -> bool) -> Result<bool> {
-        let name = self.info(send.task).await?.name;
+        let name = self.info(send.task)?.name;
         let live = self.find_live(send.task).await.with_context(|| ended(&name))?;
         let place = live.is_dormant().then(|| live.queue.clone().try_acquire_owned()).transpose();
         let place =
@@ -50,14 +55,14 @@ impl Tasks {
             let _done = (delivery.await, place);
             tasks.keeper.send(release);
         });
-        bail!("cannot wake '{name}': {error:#}. What you sent is kept, and goes in when it does wake")
+        bail!(Kept(format!("cannot wake '{name}': {error:#}")))
     }
 
     /// Takes over the input that was waiting when an earlier server ended.
-    pub(super) async fn deliver_held(self: &Arc<Self>, held: Vec<Send>) {
+    pub(super) fn deliver_held(self: &Arc<Self>, held: Vec<Send>) {
         let mut deliveries = Vec::new();
         for send in held {
-            if let (Some(live), Ok(info)) = (self.live(send.task), self.info(send.task).await) {
+            if let (Some(live), Ok(info)) = (self.live(send.task), self.info(send.task)) {
                 let (tasks, release) = (self.clone(), ToKeeper::Release(send.task, send.id));
                 let delivery = self.clone().deliver(live, info.name, send, |_| true);
                 deliveries.push(delivery.map(move |_| tasks.keeper.send(release)));

@@ -3,16 +3,26 @@
 use anyhow::{Result, ensure};
 use medulla_local::now;
 use medulla_model::task::TaskId;
+use tokio::task::spawn_blocking;
 
 use super::Tasks;
 use crate::journal::Journal;
+use crate::store::Reader;
+
+/// How many tasks are sized up before another read gets its turn.
+const SIZES_AT_ONCE: usize = 64;
 
 impl Tasks {
     pub async fn sizes(&self, tasks: Vec<TaskId>) -> Result<Vec<u64>> {
         let mut sizes = Vec::new();
-        for task in tasks {
-            let journal = Journal::of(&self.home, task);
-            sizes.push(self.store.read(move |db| Ok(db.size(task)? + journal.size())).await?);
+        for batch in tasks.chunks(SIZES_AT_ONCE) {
+            let batch: Vec<_> = batch.iter().map(|&task| (task, Journal::of(&self.home, task))).collect();
+            let size = |db: &Reader, (task, journal): (_, Journal)| Ok(db.size(task)? + journal.size());
+            sizes.extend(
+                self.store
+                    .read(move |db| batch.into_iter().map(|task| size(db, task)).collect::<Result<Vec<_>>>())
+                    .await?,
+            );
         }
         Ok(sizes)
     }
@@ -20,7 +30,7 @@ impl Tasks {
     async fn delete(&self, task: TaskId) -> Result<()> {
         // Resuming takes this too, so the task stays ended.
         let _no_archiving = self.archiving.lock().await;
-        if let Ok(info) = self.info(task).await {
+        if let Ok(info) = self.info(task) {
             ensure!(
                 info.state.has_ended(),
                 "'{}' is still running; end it with `medulla kill` first",
@@ -28,7 +38,8 @@ impl Tasks {
             );
         }
         // The recording goes first: on a full disk, that makes the room for changing the database.
-        Journal::of(&self.home, task).delete();
+        let journal = Journal::of(&self.home, task);
+        spawn_blocking(move || journal.delete()).await?;
         self.store.write(move |db| db.remove(task, now())).await
     }
 

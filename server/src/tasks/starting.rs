@@ -30,24 +30,24 @@ impl Tasks {
     /// Starts an ended task again. If it is an agent, that continues its conversation.
     pub async fn resume(self: &Arc<Self>, Resume { task, ended_at, caller }: Resume) -> Result<TaskInfo> {
         if let Some(live) = self.live(task)
-            && self.info(task).await?.state.has_ended()
+            && self.info(task)?.state.has_ended()
         {
             live.reach(Phase::is_over).await;
         }
         let no_archiving = self.archiving.lock().await;
         let admitting = self.admitting.lock().await;
         ensure!(*admitting, "the server is stopping; try again");
-        let (info, mut live) = (self.info(task).await?, self.live(task));
+        let (info, mut live) = (self.info(task)?, self.live(task));
         if live.is_none() && info.state_since == ended_at {
-            let (command, cwd) = self.store.read(move |db| db.launch(task)).await?;
-            let command = self.continuation(task).await?.unwrap_or(command);
-            let (emulator, committed) = self.last_commit(&info).await?;
+            let (command, cwd) = self.store.peek(|db| db.launch(task))?;
+            let command = self.continuation(task)?.unwrap_or(command);
+            let (emulator, committed) = self.last_commit(&info)?;
             let offset = Journal::of(&self.home, task).clear_start(committed)?;
             self.store.write(move |db| db.reopen(task, offset)).await?;
             let mut env = caller.env;
             env.push(("PWD".into(), cwd.clone()));
             let process = Process { command, cwd, env, size: info.size, ..caller };
-            live = Some(self.launch(self.info(task).await?, emulator, offset, process));
+            live = Some(self.launch(self.info(task)?, emulator, offset, process));
         }
         drop((admitting, no_archiving));
         self.once_started(task, live).await
@@ -71,6 +71,6 @@ impl Tasks {
         {
             bail!(reason);
         }
-        self.info(task).await
+        self.info(task)
     }
 }

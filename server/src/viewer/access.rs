@@ -43,7 +43,7 @@ impl Access {
         let (tasks, scope) = (&self.tasks, &self.grant().scope);
         Ok(match query {
             Query::List { all } => Answer::Tasks(self.present_all(tasks.list(scope, all).await?)),
-            Query::Find(name) => Answer::Task(self.present(tasks.find(scope, name).await?)),
+            Query::Find(name) => Answer::Task(self.present(tasks.find(scope, &name)?)),
             Query::Screen(task) => Answer::Screen(Frame::single(&*self.screen(task).await?)),
             Query::Wait(task) => Answer::Task(self.present(tasks.wait(self.allow(task)?).await?)),
             Query::Snapshot(query) => {
@@ -78,8 +78,8 @@ impl Access {
         })
     }
 
-    pub async fn info(&self, task: TaskId) -> Result<TaskInfo> {
-        Ok(self.present(self.tasks.info(self.allow(task)?).await?))
+    pub fn info(&self, task: TaskId) -> Result<TaskInfo> {
+        Ok(self.present(self.tasks.info(self.allow(task)?)?))
     }
 
     pub async fn screen(&self, task: TaskId) -> Result<Arc<Screen>> {

@@ -68,7 +68,7 @@ async fn stream(
                 replies.send(Reply::Frame(task, frame)).await?;
             }
             if reported.as_ref() != Some(&status) {
-                let info = access.info(task).await?;
+                let info = access.info(task)?;
                 if status.is_none() || is_over == info.state.has_ended() {
                     replies.send(Reply::Status(info)).await?;
                     reported = Some(status);

@@ -1,29 +1,14 @@
-// Headless Chromium, and ways to wait for what a page shows.
+// Pages for tests, and ways to wait for what they show.
 
-import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { after, before } from 'node:test';
 
-import { chromium } from 'playwright-core';
+import { launch } from './chromium.js';
 
-/** Leads to loopback, but a browser does not know that, so over HTTP it is an insecure origin. */
-export const REMOTE_HOST = 'relay.test';
-
-function findChromium() {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const paths = process.env.PATH.split(delimiter).flatMap((path) => names.map((name) => join(path, name)));
-  return (
-    process.env.CHROMIUM ?? paths.find(existsSync) ?? assert.fail('put chromium on PATH, or set CHROMIUM')
-  );
-}
+export { REMOTE_HOST } from './chromium.js';
 
 let browser;
 
-before(async () => {
-  const args = [`--host-resolver-rules=MAP ${REMOTE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`];
-  browser = await chromium.launch({ executablePath: findChromium(), args: [...args, '--no-proxy-server'] });
-});
+before(async () => (browser = await launch()));
 
 after(() => browser.close());
 

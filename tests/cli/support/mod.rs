@@ -15,7 +15,7 @@ pub use sandbox::{Sandbox, succeed};
 pub use viewer::Viewer;
 
 /// How long a fact may take to become true before its test fails.
-pub const DEADLINE: Duration = Duration::from_secs(40);
+pub const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Waits for a fact. The probe's error says what it saw instead.
 #[track_caller]

@@ -28,6 +28,7 @@ pub struct Conditions {
     pub websockets_opened: usize,
     /// All that has passed, either way, with WebSocket masks taken off.
     pub traffic: Vec<u8>,
+    pub bytes_to_clients: usize,
     dice: u64,
 }
 
@@ -86,6 +87,7 @@ impl Proxy {
         is_websocket: bool,
         queue: &mpsc::Sender<(Instant, Vec<u8>)>,
     ) -> io::Result<()> {
+        let is_relay = from.peer_addr()?.port() == self.target;
         let (mut from, mut overtaken) = (BufReader::new(from), None);
         let mut head = Vec::new();
         while is_websocket && !head.ends_with(b"\r\n\r\n") && from.read_until(b'\n', &mut head)? > 0 {}
@@ -95,6 +97,7 @@ impl Proxy {
                 if is_websocket { read_frame(&mut from)? } else { (read_some(&mut from)?, 0) };
             let mut conditions = self.conditions();
             conditions.traffic.extend(&message);
+            conditions.bytes_to_clients += if is_relay { message.len() } else { 0 };
             let mut due = Instant::now() + conditions.one_way_delay;
             let mut copies = usize::from(!conditions.blackhole);
             match conditions.deal_fault() {

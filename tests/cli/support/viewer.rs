@@ -26,6 +26,7 @@ struct Seen {
     /// The screen after each paint.
     paints: Vec<String>,
     paint_times: Vec<Instant>,
+    last_output: Instant,
 }
 
 fn contents(screen: &vt100::Screen) -> String {
@@ -48,12 +49,14 @@ impl Viewer {
             bytes: Vec::new(),
             paints: Vec::new(),
             paint_times: Vec::new(),
+            last_output: Instant::now(),
         }));
         let (mut output, shared) = (pty.master.try_clone_reader().unwrap(), seen.clone());
         let reader = std::thread::spawn(move || {
             let mut buffer = [0; 4096];
             while let Ok(length @ 1..) = output.read(&mut buffer) {
                 let seen = &mut *shared.lock().unwrap();
+                seen.last_output = Instant::now();
                 for &byte in &buffer[..length] {
                     seen.parser.process(&[byte]);
                     seen.bytes.push(byte);
@@ -104,6 +107,11 @@ impl Viewer {
     #[allow(dead_code, reason = "only the benchmarks ask")]
     pub fn paint_times(&self) -> Vec<Instant> {
         self.seen.lock().unwrap().paint_times.clone()
+    }
+
+    #[allow(dead_code, reason = "only the benchmarks ask")]
+    pub fn last_output(&self) -> Instant {
+        self.seen.lock().unwrap().last_output
     }
 
     /// Waits until a whole paint shows `text`.

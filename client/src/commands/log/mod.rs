@@ -20,7 +20,11 @@ use reader::Reader;
 /// takes a new rev, from one counter for all tasks. On a terminal, colours are kept and the last
 /// line gives the rev to continue from.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  medulla log build --since 1")]
+#[command(after_help = "\
+Example:
+  medulla run -n count -- seq 5
+  medulla log count -f
+  medulla log count --since 3 --json")]
 pub struct Log {
     /// The task: a name, an id, REMOTE:NAME or a link; REMOTE: for all of a remote's [default: every task here]
     task: Option<String>,

@@ -134,4 +134,7 @@ pub enum Refusal {
     /// Another request is now reading this mailbox, or the relay no longer has it.
     #[error("the mailbox was closed, or opened again")]
     Superseded,
+    /// The relay is one of several, and cannot reach the others.
+    #[error("the relay has lost its connection to NATS")]
+    Isolated,
 }

@@ -83,7 +83,7 @@ impl Http<'_> {
         let body = codec::encode(body);
         let answer = match self.try_request(path, body.clone(), patience).await {
             // This mailbox's own return to push supersedes a poll, and then there is no second try.
-            Err(_) | Ok(Err(Refusal::Superseded)) => {
+            Err(_) | Ok(Err(Refusal::Superseded | Refusal::Isolated)) => {
                 sleep(RETRY).await;
                 self.try_request(path, body, patience).await
             }

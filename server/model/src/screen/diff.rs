@@ -3,8 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use super::row::cells;
-use super::{Glyph, Patch, Row, RowPatch, Run, Screen, Scroll, Span};
+use super::{Glyph, Layout, Patch, Row, RowPatch, Run, Screen, Scroll, Span};
 
 /// A span costs about this many bytes beyond its text, so shorter gaps are cheaper to resend.
 const SPAN_OVERHEAD: usize = 8;
@@ -33,6 +32,7 @@ pub fn diff(old: Option<&Screen>, new: &Screen) -> Patch {
 /// The copy of neighbouring rows that saves the most text, if any saves some.
 fn find_scroll(old: &[Arc<Row>], new: &[Arc<Row>]) -> Option<Scroll> {
     old.iter().zip(new).filter(|(old, new)| old != new).nth(1)?;
+    old.iter().find(|row| row.width() > 0)?;
     // A collision only picks a worse scroll: rows are compared in full afterwards.
     let hashes = |rows: &[Arc<Row>]| -> Vec<u64> {
         rows.iter().map(|row| BuildHasherDefault::<DefaultHasher>::default().hash_one(row)).collect()
@@ -60,6 +60,10 @@ fn find_scroll(old: &[Arc<Row>], new: &[Arc<Row>]) -> Option<Scroll> {
 }
 
 fn diff_row(row: u16, old: &Row, new: &Row) -> RowPatch {
+    let width = new.width() as u16;
+    if old.width() == 0 {
+        return RowPatch { row, width, spans: vec![Span { skip: 0, runs: new.runs().into() }] };
+    }
     let wanted: Vec<_> = cells(new.glyphs()).collect();
     let had = cells(old.glyphs()).chain(std::iter::repeat(Some(Glyph::BLANK)));
     let mut spans: Vec<Span> = Vec::new();
@@ -71,8 +75,16 @@ fn diff_row(row: u16, old: &Row, new: &Row) -> RowPatch {
             end = col;
         }
         let runs = &mut spans.last_mut().expect("one was just pushed").runs;
-        wanted[end..=col].iter().flatten().for_each(|&glyph| Run::append(runs, glyph));
+        wanted[end..=col]
+            .iter()
+            .flatten()
+            .for_each(|&glyph| Run::append(runs, glyph.style, Layout::of(glyph), glyph.text));
         end = col + glyph.width();
     }
-    RowPatch { row, width: new.width() as u16, spans }
+    RowPatch { row, width, spans }
+}
+
+/// One entry per cell: a glyph, or `None` for the right half of a wide one.
+fn cells<'a>(glyphs: impl Iterator<Item = Glyph<'a>>) -> impl Iterator<Item = Option<Glyph<'a>>> {
+    glyphs.flat_map(|glyph| [Some(glyph), None].into_iter().take(glyph.width()))
 }

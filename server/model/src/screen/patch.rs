@@ -1,11 +1,11 @@
 //! The difference between two screens, and how to apply it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::row::cells;
-use super::{Cursor, Glyph, MAX_TITLE_BYTES, Modes, Row, Run, Screen, Size};
+use super::{Cursor, MAX_TITLE_BYTES, Modes, Row, Run, Screen, Size};
 use crate::{Malformed, require};
 
 /// The steps from one screen to another, in the order that they are applied.
@@ -102,19 +102,41 @@ impl Scroll {
 
 impl RowPatch {
     fn apply(&self, old: &Row) -> Result<Row, Malformed> {
-        let mut row: Vec<_> = cells(old.glyphs()).collect();
-        row.resize(self.width.into(), Some(Glyph::BLANK));
-        let mut col = 0;
+        let (mut row, mut col, width) = (Row::default(), 0, usize::from(self.width));
+        let (mut old_runs, mut old_col) = (old.runs(), 0);
+        let mut keep = |row: &mut Row, cells: Range<usize>| {
+            while let Some(run) = old_runs.first().filter(|_| old_col < cells.end) {
+                let old_end = old_col + run.width();
+                let (from, to) = (cells.start.max(old_col), cells.end.min(old_end));
+                if from < to {
+                    let text = run.text_in(from - old_col..to - old_col);
+                    row.put_text(
+                        from,
+                        &run.style,
+                        run.layout,
+                        text.ok_or(Malformed("half of a wide character"))?,
+                    );
+                }
+                if old_end > cells.end {
+                    break;
+                }
+                (old_runs, old_col) = (&old_runs[1..], old_end);
+            }
+            Ok(())
+        };
+        // Where the last text was put. A span without any only skips.
+        let mut kept_from = 0;
         for span in &self.spans {
             col += usize::from(span.skip);
             span.runs.iter().try_for_each(Run::check)?;
-            for cell in cells(span.runs.iter().flat_map(Run::glyphs)) {
-                *row.get_mut(col).ok_or(Malformed("a span past its row"))? = cell;
-                col += 1;
+            for run in span.runs.iter().filter(|run| !run.text.is_empty()) {
+                require(col + run.width() <= width, "a span past its row")?;
+                keep(&mut row, kept_from..col)?;
+                row.put_text(col, &run.style, run.layout, &run.text);
+                col += run.width();
+                kept_from = col;
             }
         }
-        let glyphs = || row.iter().flatten().copied();
-        require(cells(glyphs()).eq(row.iter().copied()), "half of a wide character")?;
-        Ok(glyphs().collect())
+        keep(&mut row, kept_from..width).map(|()| row)
     }
 }

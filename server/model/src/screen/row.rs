@@ -1,5 +1,7 @@
 //! One row of a screen, as runs of text that carry their own widths.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::Style;
@@ -22,7 +24,8 @@ pub enum Layout {
 }
 
 impl Layout {
-    fn of(glyph: Glyph<'_>) -> Self {
+    /// The layout of a run of this glyph.
+    pub fn of(glyph: Glyph<'_>) -> Self {
         match (glyph.text.chars().nth(1).is_some(), glyph.wide) {
             (false, false) => Self::Narrow,
             (false, true) => Self::Wide,
@@ -33,6 +36,15 @@ impl Layout {
 
     fn is_cluster(self) -> bool {
         matches!(self, Self::NarrowCluster | Self::WideCluster)
+    }
+
+    fn is_wide(self) -> bool {
+        matches!(self, Self::Wide | Self::WideCluster)
+    }
+
+    fn width_of(self, text: &str) -> usize {
+        let glyphs = if self.is_cluster() { text.len().min(1) } else { text.chars().count() };
+        glyphs << usize::from(self.is_wide())
     }
 }
 
@@ -72,24 +84,38 @@ impl Run {
     /// Its glyphs, from the left.
     pub fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
         let cluster = self.layout.is_cluster();
-        let wide = matches!(self.layout, Layout::Wide | Layout::WideCluster);
+        let wide = self.layout.is_wide();
         self.text.split_inclusive(move |_| !cluster).map(move |text| Glyph { text, wide, style: &self.style })
     }
 
     /// How many cells it takes.
     pub fn width(&self) -> usize {
-        self.glyphs().map(|glyph| glyph.width()).sum()
+        self.layout.width_of(&self.text)
     }
 
-    /// Adds a glyph to the last of `runs` if it belongs there, else starts another.
-    pub(super) fn append(runs: &mut Vec<Run>, glyph: Glyph<'_>) {
-        let layout = Layout::of(glyph);
+    /// Adds text to the last of `runs` if it belongs there, else starts another.
+    pub(super) fn append(runs: &mut Vec<Run>, style: &Style, layout: Layout, text: &str) {
         match runs.last_mut() {
-            Some(last) if last.layout == layout && !layout.is_cluster() && last.style == *glyph.style => {
-                last.text.push_str(glyph.text);
+            Some(last) if last.layout == layout && !layout.is_cluster() && last.style == *style => {
+                last.text += text
             }
-            _ => runs.push(Run { style: glyph.style.clone(), layout, text: glyph.text.to_owned() }),
+            _ => runs.push(Run { style: style.clone(), layout, text: text.to_owned() }),
         }
+    }
+
+    /// The text in some of its cells, unless their edge is in the middle of a glyph.
+    pub(super) fn text_in(&self, cells: Range<usize>) -> Option<&str> {
+        if self.layout == Layout::Narrow && self.text.is_ascii() {
+            return self.text.get(cells);
+        }
+        let byte = |cell| {
+            let ends = self.glyphs().scan((0, 0), |end, glyph| {
+                *end = (end.0 + glyph.width(), end.1 + glyph.text.len());
+                Some(*end)
+            });
+            [(0, 0)].into_iter().chain(ends).find(|end| end.0 == cell).map(|end| end.1)
+        };
+        Some(&self.text[byte(cells.start)?..byte(cells.end)?])
     }
 
     pub(super) fn check(&self) -> Result<(), Malformed> {
@@ -108,10 +134,27 @@ pub struct Row {
 impl Row {
     /// Puts `glyph` at `col`, which must not be left of the row's end.
     pub fn put(&mut self, col: usize, glyph: Glyph<'_>) {
-        if glyph != Glyph::BLANK {
-            (self.width..col).for_each(|_| Run::append(&mut self.runs, Glyph::BLANK));
-            Run::append(&mut self.runs, glyph);
-            self.width = col + glyph.width();
+        self.put_text(col, glyph.style, Layout::of(glyph), glyph.text);
+    }
+
+    /// The same for glyphs of one style and layout.
+    pub fn put_text(&mut self, col: usize, style: &Style, layout: Layout, text: &str) {
+        let layout = if layout.is_cluster() {
+            Layout::of(Glyph { text, wide: layout.is_wide(), style })
+        } else {
+            layout
+        };
+        let text = if layout == Layout::Narrow && *style == Style::PLAIN {
+            text.trim_end_matches(' ')
+        } else {
+            text
+        };
+        if !text.is_empty() {
+            if col > self.width {
+                Run::append(&mut self.runs, &Style::PLAIN, Layout::Narrow, &" ".repeat(col - self.width));
+            }
+            Run::append(&mut self.runs, style, layout, text);
+            self.width = col + layout.width_of(text);
         }
     }
 
@@ -147,9 +190,4 @@ impl<'a> FromIterator<Glyph<'a>> for Row {
         }
         row
     }
-}
-
-/// One entry per cell: a glyph, or `None` for the right half of a wide one.
-pub(super) fn cells<'a>(glyphs: impl Iterator<Item = Glyph<'a>>) -> impl Iterator<Item = Option<Glyph<'a>>> {
-    glyphs.flat_map(|glyph| [Some(glyph), None].into_iter().take(glyph.width()))
 }

@@ -86,8 +86,8 @@ impl Block {
             id,
             seq,
             rev,
-            stamps: Vec::new(),
-            text: String::new(),
+            stamps: Vec::with_capacity(1),
+            text: String::with_capacity(part.text.len() + 1),
             continues: false,
             message: None,
         };
@@ -116,7 +116,11 @@ impl Block {
     pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
         let count = self.count();
         let stamps = self.stamps.iter().flat_map(|stamp| std::iter::repeat_n(stamp, stamp.count as usize));
-        let texts = self.text.strip_suffix('\n').unwrap_or_default().splitn(count as usize, '\n');
+        // The last part takes all that is left, as a message has many lines.
+        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes()).take(count.saturating_sub(1) as usize);
+        let texts = ends
+            .chain(self.text.len().checked_sub(1))
+            .scan(0, |start, end| self.text.get(std::mem::replace(start, end + 1)..end));
         (0..).zip(stamps).zip(texts).map(move |((index, stamp), text)| Part {
             id: self.id + index,
             seq: self.seq + index,

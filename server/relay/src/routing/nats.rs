@@ -20,7 +20,7 @@ use medulla_link::mailbox::messages::MAX_PUSHED;
 use medulla_model::codec;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::sync::{Mutex, OwnedSemaphorePermit, oneshot};
+use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, oneshot};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -65,6 +65,8 @@ pub struct Nats {
     absent: String,
     orders: UnboundedSender<Order>,
     inbox: Mutex<Inbox>,
+    /// Signalled when the connection breaks.
+    broken: Notify,
 }
 
 struct Inbox {
@@ -89,14 +91,23 @@ impl Nats {
             .ping_interval(PING_EVERY)
             .reconnect_delay_callback(|attempt| if attempt > 1 { RECONNECT_EVERY } else { Duration::ZERO })
             .subscription_capacity(SUBSCRIPTION_QUEUE)
-            .event_callback(move |event| std::future::ready(drop(report.send(event))));
+            .event_callback(move |event| {
+                report.send(event).ok();
+                std::future::ready(())
+            });
         let client = access.connect(options).await?;
         let limit = client.max_payload();
         ensure!(limit >= MAX_PUSHED, "NATS's max_payload is {limit} bytes; raise it to 64KB or more");
         let absent = format!("medulla.v1.absent.{}.", medulla_link::new_token());
         let (hosts, absences) =
             (client.subscribe(HOSTS).await?, client.subscribe(format!("{absent}>")).await?);
-        Ok(Self { client, absent, orders, inbox: Inbox { orders: queue, events, hosts, absences }.into() })
+        Ok(Self {
+            client,
+            absent,
+            orders,
+            inbox: Inbox { orders: queue, events, hosts, absences }.into(),
+            broken: Notify::new(),
+        })
     }
 
     async fn obey(&self, order: Order, office: &Arc<Office>) -> Result<()> {
@@ -126,6 +137,26 @@ impl Nats {
         Ok(())
     }
 
+    /// Core NATS delivers at most once, so a break may have lost any letter, and any other relay's claim.
+    async fn follow(&self, events: &mut UnboundedReceiver<Event>, office: &Office) {
+        let mut last = Event::Connected;
+        while let Some(event) = events.recv().await {
+            match event {
+                Event::Disconnected => {
+                    office.metrics.nats_disconnections.inc();
+                    office.close_all();
+                    self.broken.notify_waiters();
+                }
+                Event::SlowConsumer(_) => _ = office.metrics.dropped.inc(),
+                _ => {}
+            }
+            if event != last {
+                tracing::warn!("NATS: {event}");
+            }
+            last = event;
+        }
+    }
+
     /// The sender and the recipient of the parcel that found nobody.
     fn absentee(&self, subject: &str) -> Option<(Address, Address)> {
         let (from, to) = subject.strip_prefix(&self.absent)?.split_once('.')?;
@@ -153,7 +184,12 @@ impl Routing for Nats {
         Box::pin(async move {
             let (patience, message) = (errand.wait() + PATIENCE, Message::Errand(label, errand));
             let request = self.client.request(subject(label.address), codec::encode(&message).into());
-            let answer = self.is_connected().then(|| timeout(patience, request))?.await.ok()?.ok()?;
+            let broken = self.broken.notified();
+            let answer = tokio::select! {
+                answer = timeout(patience, request), if self.is_connected() => answer.ok()?.ok()?,
+                () = broken, if self.is_connected() => return None,
+                else => return None,
+            };
             Some(answer.payload.into()).filter(|answer: &Vec<u8>| !answer.is_empty())
         })
     }
@@ -194,7 +230,7 @@ impl Routing for Nats {
                         .for_each(|(from, to)| office.bounce(from, to));
                 }
             };
-            tokio::join!(sending, announcements, bounces, follow(events, &office));
+            tokio::join!(sending, announcements, bounces, self.follow(events, &office));
         })
     }
 }
@@ -219,25 +255,5 @@ async fn receive(client: Client, mut messages: Subscriber, address: Address, off
             };
             client.publish(reply?, answer.unwrap_or_default().into()).await.ok()
         });
-    }
-}
-
-/// Core NATS delivers at most once, so around a break in the connection any letter may be lost.
-async fn follow(events: &mut UnboundedReceiver<Event>, office: &Office) {
-    let (mut was_connected, mut last) = (true, Some(Event::Connected));
-    while let Some(event) = events.recv().await {
-        match event {
-            Event::Connected | Event::Disconnected if was_connected != (event == Event::Connected) => {
-                was_connected = !was_connected;
-                office.metrics.nats_disconnections.inc_by((!was_connected).into());
-                office.start_over();
-            }
-            Event::SlowConsumer(_) => _ = office.metrics.dropped.inc(),
-            _ => {}
-        }
-        if last.as_ref() != Some(&event) {
-            tracing::warn!("NATS: {event}");
-        }
-        last = Some(event);
     }
 }

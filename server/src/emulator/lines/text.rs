@@ -40,17 +40,28 @@ impl LineText {
     }
 
     pub fn push(&mut self, cells: &[Cell]) {
-        if self.style == Style::PLAIN && cells.iter().fold(true, |all, cell| all & is_plain_ascii(cell)) {
-            let start = self.styled.len();
-            self.styled.extend(cells.iter().map(|cell| char::from(cell.c as u8 & 0x7f)));
-            return self.note_solid(start);
-        }
-        let mut rest = cells;
+        let mut rest = if self.style == Style::PLAIN { self.push_plain(cells) } else { cells };
         while let Some(first) = rest.first() {
             let length = rest.iter().position(|cell| !look_alike(cell, first)).unwrap_or(rest.len());
             self.push_run(&rest[..length]);
             rest = &rest[length..];
         }
+    }
+
+    /// Adds what most rows have, plain ASCII, and gives the cells from about where there is something else.
+    fn push_plain<'a>(&mut self, mut cells: &'a [Cell]) -> &'a [Cell] {
+        let (start, mut ascii) = (self.styled.len(), [0; 128]);
+        while cells.first().is_some_and(is_plain_ascii) {
+            let (length, mut is_plain) = (cells.len().min(ascii.len()), true);
+            for (byte, cell) in ascii.iter_mut().zip(cells) {
+                (*byte, is_plain) = (cell.c as u8, is_plain & is_plain_ascii(cell));
+            }
+            let Some(Ok(text)) = is_plain.then(|| str::from_utf8(&ascii[..length])) else { break };
+            self.styled += text;
+            cells = &cells[length..];
+        }
+        self.note_solid(start);
+        cells
     }
 
     /// Adds cells that have one style.

@@ -92,6 +92,11 @@ proptest! {
     }
 
     #[test]
+    fn when_screens_are_taken_changes_nothing(steps in steps()) {
+        prop_assert_eq!(outcome(&steps, 2, |bench| _ = bench.emulator.screen()), outcome(&steps, 2, |_| {}));
+    }
+
+    #[test]
     fn a_restored_terminal_is_like_an_undisturbed_one(steps in steps()) {
         prop_assert_eq!(outcome(&steps, 3, |bench| _ = bench.restart()), outcome(&steps, 3, |_| {}));
     }

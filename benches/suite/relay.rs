@@ -1,11 +1,8 @@
-//! A relay under bounded load on loopback. Run it with `cargo bench --bench relay`; the last part needs nats-server.
-
-mod common;
+//! A relay under bounded load on loopback. The last part needs nats-server.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use common::*;
 use medulla_link::mailbox::messages::{Owner, Role};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Host, HostEvent, Link, MailboxKey, ShareKeys, ViewerEvent};
@@ -16,6 +13,8 @@ use medulla_model::viewer::{Reply, Request};
 use nix::sys::signal::Signal;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
+
+use crate::common::*;
 
 const MEASURED: Duration = Duration::from_secs(10);
 
@@ -58,7 +57,7 @@ async fn host(mut host: Host) {
                 let line = log_line(&mut fastrand::Rng::new());
                 let glyph = |text| Glyph { text, wide: false, style: &Style::PLAIN };
                 screen.rows.remove(0);
-                screen.rows.push(Arc::new(line.split_inclusive(|_| true).map(glyph).collect()));
+                screen.rows.push(Arc::new(line.split_inclusive(|_| true).take(120).map(glyph).collect()));
                 screen.title = clock().as_secs_f64().to_string();
                 let mut patches = Patches::from(Arc::new(screen.clone()));
                 for (visitor, sender) in &mut viewers {
@@ -156,7 +155,7 @@ async fn one_task(relay: &Relay) {
 }
 
 /// The longest that any of three viewers takes to show a line that is printed just after each mishap.
-fn recovery(push: &str) {
+fn recover(push: &str) {
     let (mut cluster, mut host, mut remote) = (Cluster::on(Nats::start(&[])), Sandbox::new(), Sandbox::new());
     [&mut host, &mut remote].into_iter().for_each(|machine| machine.set("MEDULLA_INBOX_WS", push));
     host.run("t", "i=0; while :; do echo step $((++i)).; gate; done");
@@ -191,8 +190,15 @@ fn recovery(push: &str) {
     );
 }
 
+pub fn recovery() {
+    match is_installed("nats-server") {
+        true => ["1", "0"].into_iter().for_each(recover),
+        false => println!("nats-server is not installed"),
+    }
+}
+
 #[tokio::main]
-async fn main() {
+pub async fn run() {
     medulla_local::raise_file_limit().unwrap();
     println!("One relay");
     idle_connections(&Relay::start(&[])).await;
@@ -206,5 +212,4 @@ async fn main() {
     let pair = || [(); 2].map(|()| Relay::start(&["--nats", &nats.url()]));
     idle_connections(&pair()[0]).await;
     many_hosts(&pair(), Some(&nats)).await;
-    ["1", "0"].into_iter().for_each(recovery);
 }

@@ -1,15 +1,14 @@
-//! Looking back through ten million lines. Run it with `cargo bench --bench history`; it needs rg and zstd.
-
-mod common;
+//! Looking back through ten million lines. Search is compared with ripgrep where that and zstd are installed.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use common::*;
 use medulla_local::now;
 use medulla_model::time::Timestamp;
+
+use crate::common::*;
 
 const LINES: u64 = 10_000_000;
 
@@ -43,7 +42,10 @@ fn time(command: &mut Command) -> (Duration, String) {
 }
 
 fn search(sandbox: &Sandbox) {
-    succeed(Command::new("zstd").args(["-q", "--rm", "log"]).current_dir(sandbox.path()));
+    let has_peer = is_installed("rg") && is_installed("zstd");
+    if has_peer {
+        succeed(Command::new("zstd").args(["-q", "--rm", "log"]).current_dir(sandbox.path()));
+    }
     for (ours, theirs) in [
         (&["Segfault"][..], &["-F", "Segfault"][..]),
         (&["-i", "segFAULT"], &["-F", "-i", "segFAULT"]),
@@ -51,10 +53,14 @@ fn search(sandbox: &Sandbox) {
         (&["warning"], &["-F", "warning"]),
     ] {
         let (medulla, found) = time(&mut sandbox.command(&[&["search"], ours].concat()));
-        let (rg, expected) =
-            time(Command::new("rg").arg("-zn").args(theirs).arg(sandbox.path().join("log.zst")));
-        assert!(found.lines().map(|line| &line["t:".len()..]).eq(expected.lines()));
-        println!("search {ours:?}, {} matches: {medulla:.2?}; rg -z {rg:.2?}", found.lines().count());
+        print!("search {ours:?}, {} matches: {medulla:.2?}", found.lines().count());
+        if has_peer {
+            let (rg, expected) =
+                time(Command::new("rg").arg("-zn").args(theirs).arg(sandbox.path().join("log.zst")));
+            assert!(found.lines().map(|line| &line["t:".len()..]).eq(expected.lines()));
+            print!("; rg -z {rg:.2?}");
+        }
+        println!();
     }
 }
 
@@ -75,7 +81,7 @@ fn first_line(sandbox: &Sandbox) {
     println!("scrollback to line 1: {:.0?}", *viewer.paint_times().last().unwrap() - start);
 }
 
-fn main() {
+pub fn run() {
     let sandbox = Sandbox::new();
     write_log(&sandbox);
     sandbox.run("t", "cat log; gate");

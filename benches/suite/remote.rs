@@ -1,11 +1,9 @@
-//! What a remote viewer gets through a relay on loopback. Run it with `cargo bench --bench remote`.
-
-mod common;
+//! What a remote viewer gets through a relay on loopback.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use common::*;
+use crate::common::*;
 
 struct Scene {
     viewer: Viewer,
@@ -63,7 +61,7 @@ fn still_screen() {
     );
 }
 
-fn main() {
+pub fn run() {
     latency();
     frame_rate();
     still_screen();

@@ -1,12 +1,10 @@
-//! How soon a task that starts to wait is known to. Run it with `cargo bench --bench state`.
-
-mod common;
+//! How soon a task that starts to wait is known to.
 
 use std::time::{Duration, Instant};
 
-use common::*;
+use crate::common::*;
 
-fn main() {
+pub fn run() {
     let sandbox = Sandbox::new();
     for (evidence, script) in [
         ("a status report", r#"printf "\e]7501;state=blocked\a"; sleep 600"#),

@@ -1,14 +1,18 @@
 //! What the benchmarks share: the tests' sandboxes, and ways to measure.
 
-#![allow(dead_code, unused_imports, reason = "each benchmark uses a part")]
-
-#[path = "../../tests/cli/support/mod.rs"]
+mod mux;
+#[path = "../../../tests/cli/support/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
+mod tap;
 mod workloads;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+pub use mux::*;
 pub use support::*;
+pub use tap::Tap;
 pub use workloads::*;
 
 pub fn percentile(times: &mut [Duration], rank: usize) -> Duration {
@@ -22,7 +26,16 @@ pub fn cpu_time(pid: u32) -> Duration {
     clock.and_then(nix::time::clock_gettime).map_or(Duration::ZERO, Duration::from)
 }
 
-pub fn is_installed(program: &str) -> bool {
-    std::env::split_paths(&std::env::var_os("PATH").unwrap())
-        .any(|directory| directory.join(program).is_file())
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|directory| directory.join(name))
+        .find(|path| path.is_file())
+}
+
+pub fn is_installed(name: &str) -> bool {
+    find_program(name).is_some()
 }
