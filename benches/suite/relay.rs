@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use medulla_link::mailbox::messages::{Owner, Role};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Host, HostEvent, Link, MailboxKey, ShareKeys, ViewerEvent};
-use medulla_model::screen::{Glyph, Patches, Received, Replica, Screen, Sender, Size, Style};
+use medulla_model::screen::{ACK_EVERY, Glyph, Patches, Received, Replica, Screen, Sender, Size, Style};
 use medulla_model::share::RelayAccess;
 use medulla_model::task::TaskId;
 use medulla_model::viewer::{Reply, Request};
@@ -88,7 +88,9 @@ async fn view(link: Link, task: TaskId, delays: Delays) {
                 assert_eq!(replica.receive(&frame), Ok(Received::Applied));
                 let drawn = replica.screen().unwrap().title.parse().map_or(clock(), Duration::from_secs_f64);
                 delays.lock().unwrap().push(clock().saturating_sub(drawn));
-                viewer.send(Request::Ack { task, seq: frame.seq }).await;
+                if frame.seq.is_multiple_of(ACK_EVERY) {
+                    viewer.send(Request::Ack { task, seq: frame.seq }).await;
+                }
             }
             _ => {}
         }
@@ -129,10 +131,7 @@ async fn many_hosts(relays: &[Relay], nats: Option<&Nats>) {
     measure("200 hosts, 1,000 viewers", &delays, &pids).await;
     let sum = |name| relays.iter().map(|relay| relay.metric(name)).sum::<u64>();
     let memory: u64 = relays.iter().map(|relay| megabytes(relay.pid())).sum();
-    println!(
-        "    {} bytes for a frame and its ack; {memory} MB",
-        2 * sum("letter_bytes_total") / sum("letters_total")
-    );
+    println!("    {} bytes a letter; {memory} MB", sum("letter_bytes_total") / sum("letters_total"));
     running.shutdown().await;
 }
 
@@ -151,6 +150,8 @@ async fn one_task(relay: &Relay) {
     let stalled = [(); 5].map(|()| Viewer::attach(&remote, &link));
     stalled.iter().for_each(|viewer| signal(viewer.pid(), Signal::SIGSTOP));
     measure("the same, beside 5 stopped viewers", &delays, &[host.pids().0]).await;
+    drop(stalled);
+    measure("and without them again", &delays, &[host.pids().0]).await;
     running.shutdown().await;
 }
 

@@ -1,18 +1,24 @@
 //! What the commands that cover every machine have in common.
 
 use std::cmp::{Ordering, Reverse};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::{Context, Error, Result};
 use medulla_model::task::{State, TaskInfo};
 use medulla_model::text::printable;
-use tokio::time::{Instant, sleep_until};
+use medulla_model::viewer::{Answer, Query};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::connection::{Connection, Patience, Target, Unreachable};
 use crate::remotes::Remote;
 
 /// The least time between two tries at a remote that is away.
-const RETRY: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_secs(1);
+
+/// How long a remote that has been reached may take over one question.
+const ANSWER: Duration = Duration::from_secs(5);
 
 /// Every remote if they are `wanted`, and otherwise none.
 pub fn remotes(wanted: bool) -> Result<Vec<Target>> {
@@ -20,27 +26,41 @@ pub fn remotes(wanted: bool) -> Result<Vec<Target>> {
     Ok(all.into_iter().map(|remote| Target::Remote(remote.into())).collect())
 }
 
-/// Connects to one machine among several, which is not waited for long.
-pub async fn connect(machine: Target) -> Result<Connection> {
-    Connection::with_patience(machine, Patience::Brief).await
+/// Where remotes are talked to. The main thread stands still while a pager does, and they would time out.
+pub fn background() -> &'static Handle {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+        Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
+    });
+    RUNTIME.handle()
 }
 
-/// Waits for a remote that is away, and reports each try that fails.
-pub async fn come_back(machine: &Target, mut report: impl FnMut(Error)) -> Connection {
-    let mut next_try = Instant::now() + RETRY / 4;
-    loop {
-        sleep_until(next_try).await;
-        next_try = Instant::now() + RETRY;
-        let greeting = async {
-            let mut connection = Connection::to(machine.clone()).await?;
-            connection.set_patience(Patience::Brief);
-            // A share that has ended says so only when it is asked something.
-            connection.grant().await.map(|_| connection)
-        };
-        match greeting.await {
-            Ok(connection) => return connection,
-            Err(error) => report(error),
+/// Puts one question to a machine that may be away.
+pub async fn ask(machine: Target, patience: Patience, query: Query) -> Result<Answer> {
+    let mut connection = Connection::with_patience(machine, patience).await?;
+    timeout(ANSWER, connection.ask(query)).await.context("the host does not answer")?
+}
+
+/// Connects to one machine among several, and again after each failure.
+pub struct Dialler {
+    machine: Target,
+    last_try: Option<Instant>,
+}
+
+impl Dialler {
+    pub fn new(machine: Target) -> Self {
+        Self { machine, last_try: None }
+    }
+
+    /// The first try is brief, so that a machine that is away is soon known to be.
+    pub async fn next(&mut self) -> Result<Connection> {
+        if let Some(last_try) = self.last_try {
+            sleep_until(last_try + RETRY).await;
         }
+        let patience =
+            if self.last_try.replace(Instant::now()).is_some() { Patience::Usual } else { Patience::Brief };
+        let mut connection = Connection::with_patience(self.machine.clone(), patience).await?;
+        connection.set_patience(Patience::Brief);
+        Ok(connection)
     }
 }
 

@@ -52,14 +52,15 @@ impl Remote {
         Ok(all)
     }
 
-    /// The one with this name, in any letter case.
+    /// The one with this name, in any letter case, and with or without a colon after it.
     pub fn named(name: &str) -> Result<Option<Self>> {
+        let name = name.trim_end_matches(':');
         Ok(Self::all()?.into_iter().find(|remote| remote.name.to_lowercase() == name.to_lowercase()))
     }
 
     /// The same, which must exist. Text that is no name may be a piece of a link, and is not repeated.
     pub fn find(name: &str) -> Result<Self> {
-        ensure!(is_name(name), "that is neither a remote's name nor a whole link");
+        ensure!(is_name(name.trim_end_matches(':')), "that is neither a remote's name nor a whole link");
         Self::named(name)?.with_context(|| format!("no remote '{name}'; `medulla remote ls` lists them"))
     }
 

@@ -48,7 +48,8 @@ fn every_reading_command_takes_a_remote_and_names_never_mix() {
     );
     assert_eq!(here.ok(&["log", "desk:"]), "desk:build | made on desk\n");
     assert_eq!(here.ok(&["screen", "cloud:build"]), cloud.ok(&["screen", "build"]));
-    assert!(here.ok(&["export", "desk:build"]).contains("made on desk"));
+    let cast = here.ok(&["export", "desk:build"]);
+    assert!(cast.starts_with(r#"{"version":2,"width":80,"height":24,"#) && cast.contains("made on desk"));
     let explained = here.json(&["explain", "cloud:build"]);
     assert_eq!((&explained["question"], &explained["foreground"]), (&json!("Deploy now?"), &json!(null)));
     assert!(Viewer::attach(&here, "desk:build").until_shown("made on desk").contains(" desk:build "));
@@ -150,6 +151,21 @@ fn a_remote_that_is_down_is_unreachable_and_the_rest_go_on() {
         machine.open_gate();
         until_contains(&format!("{name}:build waiting"), || events.line());
     }
+}
+
+#[test]
+fn a_search_whose_reader_pauses_loses_no_remote() {
+    let (relay, here) = (Relay::start(&[]), Sandbox::new());
+    let desk = machine(&here, &relay, "desk");
+    here.log_of("many", "seq -f 'made %g' 100000");
+    let (server, letters) = (desk.pids().0, relay.metric("letters_total"));
+    signal(server, Signal::SIGSTOP);
+    let mut search = here.follow(&["search", "made"]);
+    search.line();
+    signal(server, Signal::SIGCONT);
+    // A hello, a welcome, a question and its answer, all while the pipe is full.
+    until(|| (relay.metric("letters_total") >= letters + 4).then_some(()).ok_or("for the remote"));
+    assert!(search.rest().ends_with("desk:build:1:made on desk\n"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::connection::{Connection, Patience, Target, unpack};
+use crate::fleet::Dialler;
 use crate::{describe, fleet, json};
 
 /// How many past events are shown when no option says.
@@ -73,7 +74,7 @@ impl Events {
         let mut feed = Feed { query, follows: !self.no_follow, pages };
         let has_remotes = !remotes.is_empty();
         for machine in remotes {
-            tokio::spawn(feed.clone().read_remote(machine));
+            fleet::background().spawn(feed.clone().read_remote(machine));
         }
         let reading = async move { feed.read(&mut connection).await };
         tokio::try_join!(reading, self.print(inbox, has_remotes)).map(drop)
@@ -142,16 +143,17 @@ impl Feed {
         }
     }
 
-    /// Says so each time that the remote goes away, and reads on from the same event when it is back.
+    /// Says so when the remote goes away, and reads on from the same event when it is back.
     async fn read_remote(mut self, machine: Target) {
-        let mut connection = fleet::connect(machine.clone()).await;
-        loop {
-            let Err(error) = async { self.read(&mut connection?).await }.await else { return };
-            fleet::warn(&machine, &error);
+        let (mut dialler, mut said) = (Dialler::new(machine.clone()), None);
+        while let Err(error) = async { self.read(&mut dialler.next().await?).await }.await {
+            let absence = (fleet::reason(&error), self.query.since);
+            if said.replace(absence.clone()) != Some(absence) {
+                fleet::warn(&machine, &error);
+            }
             if !self.follows {
                 return;
             }
-            connection = Ok(fleet::come_back(&machine, |_| {}).await);
         }
     }
 }

@@ -6,11 +6,11 @@ use medulla_link::Link;
 use medulla_local::{Home, now};
 use medulla_model::control::Control;
 use medulla_model::task::TaskInfo;
-use medulla_model::viewer::Query;
+use medulla_model::viewer::{Answer, Query};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use crate::connection::{Connection, Target, unpack};
+use crate::connection::{Connection, Patience, Target, unpack};
 use crate::remotes::Remote;
 use crate::table::Table;
 use crate::{describe, fleet, json};
@@ -59,10 +59,8 @@ impl Ls {
     pub async fn execute(self) -> Result<()> {
         let (prompt, all, mut others) = (Instant::now() + PROMPT, self.all, JoinSet::new());
         for machine in fleet::remotes(self.machine.is_none() && !self.local)? {
-            others.spawn(async move {
-                let tasks = async { list(&mut fleet::connect(machine.clone()).await?, all).await };
-                (tasks.await, machine)
-            });
+            let asking = fleet::ask(machine.clone(), Patience::Brief, Query::List { all });
+            others.spawn_on(async { (asking.await.and_then(tasks_in), machine) }, fleet::background());
         }
         let (mut out, mut listing) = (super::stdout(), self.list_first().await?);
         let patience = || if self.json { Duration::MAX } else { prompt - Instant::now() };
@@ -97,7 +95,7 @@ impl Ls {
         let machine = match self.machine.as_deref() {
             None => Target::Local,
             Some(link) if Link::resembles(link) => Target::parse(link)?.0,
-            Some(name) => match Remote::named(name.trim_end_matches(':'))? {
+            Some(name) => match Remote::named(name)? {
                 Some(remote) => Target::Remote(remote.into()),
                 None => bail!(
                     "ls takes a link, a remote from `medulla remote ls`, or nothing; `medulla screen` and `medulla log` show one task"
@@ -105,7 +103,8 @@ impl Ls {
             },
         };
         let mut connection = Connection::to(machine.clone()).await?;
-        let (tasks, mut sizes) = (list(&mut connection, self.all).await?, Vec::new().into_iter());
+        let tasks = tasks_in(connection.ask(Query::List { all: self.all }).await?)?;
+        let mut sizes = Vec::new().into_iter();
         if self.size {
             let ids = tasks.iter().map(|task| task.id).collect();
             sizes = unpack!(connection.command(Control::Sizes(ids)).await?, Sizes).into_iter();
@@ -120,8 +119,8 @@ impl Ls {
     }
 }
 
-async fn list(connection: &mut Connection, all: bool) -> Result<Vec<TaskInfo>> {
-    Ok(unpack!(connection.ask(Query::List { all }).await?, Tasks))
+fn tasks_in(answer: Answer) -> Result<Vec<TaskInfo>> {
+    Ok(unpack!(answer, Tasks))
 }
 
 impl Listing {

@@ -73,7 +73,7 @@ impl Command {
     /// Carries it out.
     pub fn execute(self) -> Result<ExitCode> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(async {
+        let outcome = runtime.block_on(async {
             match self {
                 Self::Run(command) => return command.execute().await,
                 Self::Ls(command) => command.execute().await?,
@@ -103,7 +103,10 @@ impl Command {
                 Self::Server(command) => command.execute().await?,
             }
             Ok(ExitCode::SUCCESS)
-        })
+        });
+        // Dropping it would wait for any look-up of a relay's name that has hung.
+        runtime.shutdown_background();
+        outcome
     }
 }
 

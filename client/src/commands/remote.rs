@@ -6,9 +6,10 @@ use medulla_link::Link;
 use medulla_local::now;
 use medulla_model::share::Grant;
 use medulla_model::text::printable;
+use medulla_model::viewer::Query;
 use serde_json::json;
 
-use crate::connection::{Target, Unreachable};
+use crate::connection::{Patience, Target, Unreachable, unpack};
 use crate::table::Table;
 use crate::{describe, fleet, json, remotes};
 
@@ -58,7 +59,7 @@ impl Remote {
         match self {
             Self::Add { name, link } => add(&name, link).await,
             Self::Ls { json } => list(json).await,
-            Self::Rm { name } => remotes::Remote::find(name.trim_end_matches(':'))?.remove(),
+            Self::Rm { name } => remotes::Remote::find(&name)?.remove(),
         }
     }
 }
@@ -69,7 +70,7 @@ async fn add(name: &str, link: Option<String>) -> Result<()> {
         "the remote's name comes first: up to 64 letters, digits, '-', '_' and '.', starting with a letter or a digit"
     );
     let link: Link = link.filter(|link| link != "-").map_or_else(read_link, Ok)?.parse()?;
-    let grant = match probe(Target::Link(link.clone().into())).await {
+    let grant = match probe(Target::Link(link.clone().into()), Patience::Probing).await {
         Err(error) if !error.is::<Unreachable>() => return Err(error),
         grant => grant,
     };
@@ -109,13 +110,13 @@ fn read_link() -> Result<String> {
     Ok(links[0].into())
 }
 
-async fn probe(machine: Target) -> Result<Grant> {
-    fleet::connect(machine).await?.grant().await
+async fn probe(machine: Target, patience: Patience) -> Result<Grant> {
+    Ok(unpack!(fleet::ask(machine, patience, Query::Grant).await?, Grant))
 }
 
 async fn list(as_json: bool) -> Result<()> {
     let machines = fleet::remotes(true)?;
-    let grants = join_all(machines.iter().cloned().map(probe)).await;
+    let grants = join_all(machines.iter().map(|machine| probe(machine.clone(), Patience::Brief))).await;
     let (mut objects, mut rows) = (Vec::new(), Vec::new());
     for (remote, grant) in machines.iter().filter_map(Target::remote).zip(grants) {
         let relay = remote.link().map(|link| link.relay.to_string()).ok();

@@ -9,7 +9,7 @@ use regex::Regex;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
-use crate::connection::{Connection, Target, unpack};
+use crate::connection::{Connection, Patience, Target, unpack};
 use crate::{fleet, json};
 
 /// Search every task's transcript
@@ -68,13 +68,11 @@ impl Search {
         let (connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
         let mut others = JoinSet::new();
         for machine in fleet::remotes(self.task.is_none() && !self.local)? {
-            let query = query.clone();
-            others.spawn(async {
-                (
-                    fleet::connect(machine.clone()).await.map(|connection| Scan::start(connection, query)),
-                    machine,
-                )
-            });
+            let (query, connecting) =
+                (query.clone(), Connection::with_patience(machine.clone(), Patience::Brief));
+            let starting =
+                async { (connecting.await.map(|connection| Scan::start(connection, query)), machine) };
+            others.spawn_on(starting, fleet::background());
         }
         let query = SearchQuery { task: task.map(|task| task.id), ..query };
         let mut has_found = printer.print_all(Scan::start(connection, query)).await??;

@@ -2,21 +2,20 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use medulla_link::{Link, Viewer, ViewerEvent};
 use medulla_local::{Config, now};
-use medulla_model::share::RelayAccess;
 use medulla_model::viewer::{Reply, Request};
 use tokio::time::{Instant, timeout_at};
 
-use super::Target;
+use super::{Target, relay_access};
 
 /// How long to try for a first session, and for a later one.
 const USUAL: (Duration, Duration) = (Duration::from_secs(8), Duration::from_secs(60));
 
 /// How long to try for one machine among several; and for one that has stayed silent within so long.
 const BRIEF: Duration = Duration::from_secs(2);
-const AFTER_SILENCE: (Duration, Duration) = (Duration::from_millis(300), Duration::from_secs(60));
+const AFTER_SILENCE: (Duration, Duration) = (Duration::from_millis(600), Duration::from_secs(60));
 
 /// So many sessions in a row, each ended at once and without a reply, mean that the host cannot read a request.
 const FRUITLESS: (u32, Duration) = (50, Duration::from_secs(2));
@@ -26,6 +25,8 @@ const FRUITLESS: (u32, Duration) = (50, Duration::from_secs(2));
 pub enum Patience {
     /// For one machine among several. At the start, the relay's word that it is away is taken at once.
     Brief,
+    /// As long as usual, but the relay's word is taken too.
+    Probing,
     Usual,
     /// For commands that are meant to run for long.
     Endless,
@@ -59,7 +60,7 @@ impl Linked {
             Patience::Brief => BRIEF,
             _ => USUAL.0,
         };
-        linked.connect(limit, patience == Patience::Brief).await?;
+        linked.connect(limit, matches!(patience, Patience::Brief | Patience::Probing)).await?;
         Ok(linked)
     }
 
@@ -90,7 +91,10 @@ impl Linked {
                 },
                 Err(_) if self.patience == Patience::Endless => deadline += limit,
                 Err(_) => {
-                    self.target.remote().filter(|_| limit >= BRIEF).inspect(|remote| remote.note_silent());
+                    self.target
+                        .remote()
+                        .filter(|_| trusts_absence && limit >= BRIEF)
+                        .inspect(|remote| remote.note_silent());
                     return Err(self.unreachable(&reason));
                 }
             }
@@ -128,19 +132,4 @@ impl Drop for Linked {
     fn drop(&mut self) {
         self.note_heard();
     }
-}
-
-/// How this user reaches relays, but for a host's token.
-pub fn relay_access(config: &Config) -> Result<RelayAccess> {
-    // A server may have been started without the variable, so what it names goes along with a share.
-    let file = config
-        .relay_ca
-        .clone()
-        .or_else(|| std::env::var_os("SSL_CERT_FILE").filter(|f| !f.is_empty()).map(Into::into));
-    let read = |file: std::path::PathBuf| {
-        std::fs::read_to_string(&file)
-            .with_context(|| format!("cannot read the certificates in {}", file.display()))
-    };
-    let trusted_certificates = file.map(read).transpose()?;
-    Ok(RelayAccess { token: None, trusted_certificates, poll_only: medulla_local::is_push_disabled() })
 }

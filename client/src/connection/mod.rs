@@ -1,5 +1,6 @@
 //! A connection to a server, on this machine or through a link, that outlasts its breaks.
 
+mod access;
 mod linked;
 mod local;
 mod target;
@@ -10,8 +11,9 @@ use medulla_local::Home;
 use medulla_model::control::{Control, Keyboard, OwnerRequest};
 use medulla_model::viewer::{Answer, CallId, Query, Refusal, Reply, Request};
 
+pub use access::relay_access;
 use linked::Linked;
-pub use linked::{Patience, Unreachable, relay_access};
+pub use linked::{Patience, Unreachable};
 use local::Local;
 pub use local::this_program;
 pub use target::{Target, require_own};

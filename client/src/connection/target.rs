@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use medulla_link::Link;
-use medulla_model::share::{Grant, Scope};
+use medulla_model::share::Scope;
 use medulla_model::task::TaskInfo;
 use medulla_model::viewer::Query;
 
@@ -60,7 +60,7 @@ impl Connection {
         let (target, mut name) = argument.map_or(Ok((Target::Local, None)), Target::parse)?;
         let mut connection = Self::to(target).await?;
         if let (Target::Link(_), None) = (&connection.target, &name)
-            && let Scope::Only(tasks) = connection.grant().await?.scope
+            && let Scope::Only(tasks) = unpack!(connection.ask(Query::Grant).await?, Grant).scope
             && let [only] = tasks[..]
         {
             name = Some(only.to_string());
@@ -90,10 +90,6 @@ impl Connection {
     pub async fn to_own_task(argument: &str) -> Result<(Self, TaskInfo)> {
         require_own(argument)?;
         Self::to_task(argument).await
-    }
-
-    pub async fn grant(&mut self) -> Result<Grant> {
-        Ok(unpack!(self.ask(Query::Grant).await?, Grant))
     }
 
     /// The task that a name or an id means.

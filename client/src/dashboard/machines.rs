@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use crate::connection::{Connection, Target, unpack};
-use crate::fleet;
+use crate::fleet::Dialler;
 
 /// A task on one of the machines. Another machine may claim the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +26,7 @@ pub enum News {
     Connected,
     Tasks(Vec<TaskInfo>),
     Frame(TaskId, Frame),
-    /// A remote is tried again; this machine is not.
+    /// It is being tried again.
     Failed(Error),
 }
 
@@ -66,14 +66,10 @@ struct Line {
 
 impl Line {
     async fn keep_open(mut self, target: Target) {
-        let mut connection = fleet::connect(target.clone()).await;
+        let mut dialler = Dialler::new(target);
         loop {
-            let Err(error) = async { self.carry(connection?).await }.await;
+            let Err(error) = async { self.carry(dialler.next().await?).await }.await;
             self.report(News::Failed(error));
-            if target.is_local() {
-                return;
-            }
-            connection = Ok(fleet::come_back(&target, |error| self.report(News::Failed(error))).await);
         }
     }
 

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use futures_util::FutureExt;
-use medulla_model::screen::{Received, Replica};
+use medulla_model::screen::{ACK_EVERY, Received, Replica};
 use medulla_model::task::TaskInfo;
 use medulla_model::viewer::{Reply, Request};
 use tokio::time::Instant;
 
 use crate::connection::{Connection, Patience, Target};
 
-/// An ack wakes the server, which must not get ahead of the terminal that has a frame to show.
-const ACK_DELAY: Duration = Duration::from_millis(1);
+/// How long an ack waits for more frames to cover; and, as it wakes the server, for the terminal to show the last.
+const ACK_DELAY: (Duration, Duration) = (Duration::from_millis(500), Duration::from_millis(1));
 
 /// All that is known of the task.
 pub struct Sight {
@@ -81,10 +81,12 @@ impl Stream {
                 Some(Reply::Frame(task, frame)) if task == sight.task.id => {
                     match sight.replica.receive(&frame)? {
                         Received::Applied => {
-                            let due = self
-                                .unacknowledged
-                                .map_or_else(|| Instant::now() + ACK_DELAY, |(_, due)| due);
-                            self.unacknowledged = Some((frame.seq, due));
+                            let is_wanted = frame.seq.is_multiple_of(ACK_EVERY);
+                            let due = Instant::now() + if is_wanted { ACK_DELAY.1 } else { ACK_DELAY.0 };
+                            self.unacknowledged = Some((
+                                frame.seq,
+                                self.unacknowledged.map_or(due, |(_, earlier)| due.min(earlier)),
+                            ));
                         }
                         Received::Resync => self.subscribe(true).await,
                         Received::Ignored => {}

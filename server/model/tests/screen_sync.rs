@@ -225,7 +225,7 @@ fn frames_are_paced_by_rate_and_by_acks() {
     sender.frame(&mut log_from(0).into(), Duration::from_secs(5)).unwrap();
     assert_eq!(sender.ready_at(), Some(Duration::from_millis(5100)));
     assert_eq!(sender.frame(&mut log_from(0).into(), Duration::from_secs(6)), None);
-    let last = (1..8)
+    let last = (1..10)
         .filter_map(|step| sender.frame(&mut log_from(step).into(), Duration::from_secs(7)))
         .last()
         .unwrap();

@@ -1,6 +1,7 @@
 //! The relay: mailboxes for letters that it cannot read, and the page that reads them in a browser.
 
 mod directory;
+mod errand;
 mod gate;
 mod listen;
 mod mailbox;

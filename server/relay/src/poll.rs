@@ -1,7 +1,6 @@
 //! Mailboxes over plain HTTP. A request may come to any relay, which passes it to the one with the mailbox.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::State;
@@ -9,51 +8,15 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Router, routing};
 use medulla_link::mailbox::messages::{
-    Batch, Cursor, Letter, MAX_BATCH, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
+    Batch, MAX_BATCH, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
 };
 use medulla_model::codec;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tokio::time::{Instant, timeout};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::time::Instant;
 
+use crate::errand::{Errand, read, write};
 use crate::listen::Client;
-use crate::mailbox::{Delivery, Label, Mailbox};
 use crate::office::Office;
-
-/// A forwarded poll is put again this often, so that the death of the mailbox's relay is soon noticed.
-const FORWARDED_WAIT: Duration = Duration::from_millis(500);
-
-/// A request, as one relay passes it to another.
-#[derive(Serialize, Deserialize)]
-pub enum Errand {
-    Poll { cursor: Option<Cursor>, limit: usize },
-    Post(Vec<Letter>),
-}
-
-impl Errand {
-    /// How long it may wait for a letter.
-    pub fn wait(&self) -> Duration {
-        if let Self::Poll { .. } = self { FORWARDED_WAIT } else { Duration::ZERO }
-    }
-
-    /// Its encoded answer, if the mailbox is here.
-    pub async fn run(self, office: &Office, label: Label) -> Option<Vec<u8>> {
-        let (wait, mailbox) = (self.wait(), office.find(label).transpose()?);
-        Some(match self {
-            Self::Poll { cursor, limit } => {
-                codec::encode(&async { read(office, &*mailbox?, cursor, limit, wait).await }.await)
-            }
-            Self::Post(letters) => {
-                codec::encode(&mailbox.and_then(|mailbox| write(office, &mailbox, letters)))
-            }
-        })
-    }
-
-    async fn forward<T: DeserializeOwned>(self, office: &Office, label: Label) -> Result<Option<T>, Refusal> {
-        let answer = office.routing.forward(label, self).await;
-        office.metrics.forwarded.inc_by(answer.is_some().into());
-        answer.and_then(|answer| codec::decode(&answer).ok()).transpose()
-    }
-}
 
 pub fn routes() -> Router<Arc<Office>> {
     Router::new()
@@ -105,23 +68,4 @@ async fn post(office: Arc<Office>, client: Client, Post { owner, letters }: Post
         Errand::Post(letters.into()).forward::<()>(&office, label).await?.ok_or(Refusal::Superseded)?;
     }
     Ok(())
-}
-
-async fn read(
-    office: &Office,
-    mailbox: &Mailbox,
-    cursor: Option<Cursor>,
-    limit: usize,
-    wait: Duration,
-) -> Result<Batch, Refusal> {
-    let turn = mailbox.take_turn(cursor, Delivery::Poll);
-    office.greet(mailbox, cursor);
-    if cursor.is_some() {
-        timeout(wait, mailbox.filled(turn)).await.unwrap_or(Ok(()))?;
-    }
-    Ok(mailbox.read(limit, Delivery::Poll))
-}
-
-fn write(office: &Office, mailbox: &Mailbox, letters: Vec<Letter>) -> Result<(), Refusal> {
-    letters.into_iter().try_for_each(|letter| office.deliver(mailbox, letter))
 }

@@ -65,7 +65,8 @@ export class App {
     this.#show(before, this.#found);
     if (machine !== this.#current.machine || !machine.session) return;
     // A transcript stops following at its task's end, and a task can be resumed.
-    if (before && hasEnded(before) && before.stateSince !== this.view.task?.stateSince) this.refresh();
+    const run = (/** @type {Task | null} */ task) => task && (hasEnded(task) ? task.stateSince : task.pid);
+    if (before && run(before) !== run(this.view.task) && this.view.tab !== 'screen') this.refresh();
     const { signal } = machine.session;
     this.#attempt(this.view.lookForConversation(machine.session, signal), signal);
   }

@@ -8,6 +8,9 @@ import { printable } from './words.js';
 /** The most notifications for one change of the list. */
 const MAX_AT_ONCE = 5;
 
+/** How many waits are remembered beyond those that are listed. */
+const REMEMBERED = 1000;
+
 export class Attention {
   #button = find('#notify');
   #isOn = false;
@@ -38,7 +41,8 @@ export class Attention {
     /** @param {Task} task */
     const wait = ({ key, stateSince, question }) => `${key} ${stateSince} ${question}`;
     const news = waiting.filter((task) => !this.#known.has(wait(task)));
-    this.#known = new Set(waiting.map(wait));
+    // A machine that reconnects lists the same waits again.
+    this.#known = new Set([...this.#known, ...news.map(wait)].slice(-waiting.length - REMEMBERED));
     if (this.#isOn) news.slice(0, MAX_AT_ONCE).forEach((task) => this.#notify(task));
   }
 

@@ -6,6 +6,8 @@ import { age, sentence } from './words.js';
 
 /** @import { Machine } from './machine.js' */
 
+let shown = '';
+
 /**
  * @param {(name: string, href: string) => Promise<void>} add Throws why it cannot.
  */
@@ -33,6 +35,10 @@ export function bindLinkForm(add) {
  * @param {(machine: Machine) => void} remove
  */
 export function showMachines(machines, remove) {
+  const standings = JSON.stringify(machines.map(({ name, health, trouble }) => [name, health, trouble]));
+  // A button that is replaced loses its focus, and any click that is under way.
+  if (standings === shown) return;
+  shown = standings;
   find('#machines').replaceChildren(
     ...machines.map((machine) => {
       const button = element('button', '', 'Remove');

@@ -92,7 +92,7 @@ export class Machine {
 
   /** @type {(health: 'lost' | 'ended', trouble: string) => void} */
   #lose(health, trouble) {
-    if (this.#lifetime.signal.aborted) return;
+    if (this.#lifetime.signal.aborted || (health === this.health && trouble === this.trouble)) return;
     this.lastSeen = this.session?.heardAt ?? this.lastSeen;
     Object.assign(this, { session: null, health, trouble });
     this.#listener.onHealth(this);

@@ -26,7 +26,7 @@ export function sentence(reason) {
 }
 
 /** @param {number} ms */
-export function duration(ms) {
+function duration(ms) {
   const seconds = Math.max(Math.floor(ms / 1000), 0);
   if (seconds < 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);

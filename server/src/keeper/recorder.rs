@@ -16,6 +16,10 @@ use crate::journal::{self, Event, MAX_OUTPUT, Offset};
 /// Output that follows a record this closely waits for more, so that a flood makes few records.
 const GATHER: Duration = Duration::from_millis(2);
 
+/// How much is read from one pty before the others get a turn: two of the kernel's buffers. Each can take
+/// a tenth of a millisecond to fill.
+const TURN_BYTES: usize = 2 * 4095;
+
 /// How long processes that outlive the program may go on printing.
 const LINGER: Duration = Duration::from_millis(250);
 
@@ -24,30 +28,51 @@ pub(super) struct Recorder {
     journal: journal::Writer,
     reports: UnboundedSender<Report>,
     /// What has been read and not yet recorded.
-    pub output: Vec<u8>,
+    output: Vec<u8>,
+    /// Whether the last read left some in the pty.
+    has_more: bool,
     output_since: Option<Timestamp>,
     pub next_record: Instant,
 }
 
 impl Recorder {
     pub fn new(task: TaskId, journal: journal::Writer, reports: UnboundedSender<Report>) -> Self {
-        Self { task, journal, reports, output: Vec::new(), output_since: None, next_record: Instant::now() }
+        Self {
+            task,
+            journal,
+            reports,
+            output: Vec::new(),
+            has_more: false,
+            output_since: None,
+            next_record: Instant::now(),
+        }
     }
 
     pub fn end(&self) -> Offset {
         self.journal.end()
     }
 
+    /// Waits for output, and takes one turn's worth. False means that there will be no more. Cancel safe.
+    pub async fn read(&mut self, io: &PtyIo) -> bool {
+        let limit = self.output.len() + TURN_BYTES;
+        let is_open = io.read(&mut self.output, limit).await;
+        self.has_more = self.output.len() == limit;
+        is_open
+    }
+
     /// Records what was just read, unless it is better to wait for more.
     pub async fn gathered(&mut self) {
         self.output_since.get_or_insert_with(now);
-        if self.output.len() == MAX_OUTPUT || Instant::now() >= self.next_record {
-            let is_flood = self.output.len() == MAX_OUTPUT;
+        if self.output.len() + TURN_BYTES > MAX_OUTPUT || Instant::now() >= self.next_record {
             self.flush().await;
-            if is_flood {
-                tokio::task::yield_now().await;
-            }
         }
+        if self.has_more {
+            tokio::task::yield_now().await;
+        }
+    }
+
+    pub fn has_output(&self) -> bool {
+        !self.output.is_empty()
     }
 
     pub async fn flush(&mut self) {
@@ -61,9 +86,7 @@ impl Recorder {
     /// Records the last output of a program that has ended.
     pub async fn drain(&mut self, io: &PtyIo) {
         let deadline = Instant::now() + LINGER;
-        while Instant::now() < deadline
-            && timeout_at(deadline, io.read(&mut self.output, MAX_OUTPUT)).await == Ok(true)
-        {
+        while Instant::now() < deadline && timeout_at(deadline, self.read(io)).await == Ok(true) {
             self.gathered().await;
         }
         // However late it is, what the program itself wrote is in the pty, which holds less than this.

@@ -19,7 +19,7 @@ use super::protocol::{MAX_LEAD, Order, Receipt};
 use super::pty::Pty;
 use super::recorder::Recorder;
 use crate::hangup::Tree;
-use crate::journal::{Event, Journal, MAX_OUTPUT, Offset};
+use crate::journal::{Event, Journal, Offset};
 
 /// The disk is checked for room after this much output, and this often while it has none.
 const ROOM_CHECK: (Offset, Duration) = (64 << 10, Duration::from_millis(500));
@@ -99,17 +99,18 @@ impl Task {
         let (mut is_open, mut is_followed) = (true, *self.ties.followed.borrow_and_update());
         let (mut room_until, mut ending): (_, Option<JoinHandle<()>>) = (0, None);
         let status = loop {
-            let (end, has_output) = (self.recorder.end(), !self.recorder.output.is_empty());
+            let (end, has_output) = (self.recorder.end(), self.recorder.has_output());
             if end >= room_until && !self.home.is_nearly_full() {
                 room_until = end + ROOM_CHECK.0;
             }
             let is_held = end >= room_until || is_followed && end >= self.consumed + MAX_LEAD;
+            let next_record = self.recorder.next_record;
             tokio::select! {
-                more = pty.io.read(&mut self.recorder.output, MAX_OUTPUT), if is_open && !is_held => {
+                more = self.recorder.read(&pty.io), if is_open && !is_held => {
                     is_open = more;
                     self.recorder.gathered().await;
                 }
-                () = sleep_until(self.recorder.next_record), if has_output => self.recorder.flush().await,
+                () = sleep_until(next_record), if has_output => self.recorder.flush().await,
                 written = pty.io.write(&self.input.waiting), if !self.input.waiting.is_empty() => {
                     self.input.waiting.drain(..written.unwrap_or(self.input.waiting.len()));
                 }

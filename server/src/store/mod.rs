@@ -1,7 +1,7 @@
 //! The SQLite projection: tasks, their transcripts and their checkpoints.
 //!
-//! One thread writes and one reads, but a look-up of a few rows is made on the spot. No read outlasts one page of an answer, so a slow client
-//! cannot make the write-ahead log grow.
+//! Writes, reads and searches each have a thread, but a look-up of a few rows is made on the spot. No read
+//! outlasts one page of an answer, so a slow client cannot make the write-ahead log grow.
 
 mod blocks;
 mod commit;
@@ -19,6 +19,7 @@ mod transcript;
 mod worker;
 
 use std::path::{Path, PathBuf};
+use std::thread::{self, ThreadId};
 
 use anyhow::{Context, Result};
 use medulla_model::share::Scope;
@@ -37,7 +38,8 @@ use worker::Worker;
 pub struct Store {
     writer: Worker<Writer>,
     reader: Worker<Reader>,
-    peeker: Mutex<Reader>,
+    /// One for the thread that opened the store, which must wait for no other, and one for the rest.
+    peekers: (ThreadId, [Mutex<Reader>; 2]),
     /// Opened for the first search, so that a long one holds up no other read.
     searcher: Worker<Option<Searcher>>,
     path: PathBuf,
@@ -88,11 +90,12 @@ impl Store {
             || format!("cannot open {} (if it is damaged, move it aside to start afresh)", path.display());
         let writer = Worker::start("store-writer", Writer::open(path).with_context(context)?)?;
         let reader = Worker::start("store-reader", Reader::open(path).with_context(context)?)?;
-        let peeker = Reader::open(path).with_context(context)?.into();
+        let peeker = || Reader::open(path).map(Mutex::new).with_context(context);
+        let peekers = (thread::current().id(), [peeker()?, peeker()?]);
         Ok(Self {
             writer,
             reader,
-            peeker,
+            peekers,
             searcher: Worker::start("store-searcher", None)?,
             path: path.into(),
         })
@@ -123,6 +126,7 @@ impl Store {
 
     /// Reads a few rows, which is quicker than asking another thread to, and waits for no long read.
     pub fn peek<T>(&self, job: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
-        self.peeker.lock().at_one_moment(job)
+        let (owner, peekers) = &self.peekers;
+        peekers[usize::from(thread::current().id() != *owner)].lock().at_one_moment(job)
     }
 }

@@ -40,11 +40,15 @@ impl Tasks {
                 })
         };
         loop {
-            let mut children = self.store.peek(|db| db.children(parent, only_unreported))?;
+            let mut children = self.store.read(move |db| db.children(parent, only_unreported)).await?;
             children.retain(|child| scope.covers(child.id));
-            let Some(busy) = children.iter().find(|child| !is_done(child)) else { return Ok(children) };
-            // It fails if the child is removed meanwhile, and then the child is no longer listed.
-            self.until(busy.id, is_between_turns).await.ok();
+            if children.iter().all(is_done) {
+                return Ok(children);
+            }
+            for busy in children.iter().filter(|child| !is_done(child)) {
+                // It fails if the child is removed meanwhile, and then the child is no longer listed.
+                self.until(busy.id, is_between_turns).await.ok();
+            }
         }
     }
 

@@ -44,7 +44,7 @@ use projection::Projection;
 pub struct Tasks {
     home: Home,
     store: Store,
-    /// Where floods are emulated and shares are served, so that neither holds up the main thread.
+    /// Where floods, commits, looks and shares are done, so that none holds up the main thread.
     pub bulk: Handle,
     keeper: KeeperLink,
     rules: RuleFile,

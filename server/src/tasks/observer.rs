@@ -99,7 +99,7 @@ impl Observer {
                 .min();
             tokio::select! {
                 question = questions.recv() => match question {
-                    Some(Question::Look(sight)) => _ = sight.send(self.look().await),
+                    Some(Question::Look(sight)) => self = self.look_aside(Some(sight)).await,
                     Some(Question::Sent(done)) => {
                         let is_relayed = self.terminal.as_ref().is_some_and(|(_, tty)| tty.is_transparent);
                         self.tracker.sent_input(Instant::now(), is_relayed);
@@ -112,7 +112,7 @@ impl Observer {
                         unseen.get_or_insert((self.typed_at, self.typed_at + BUSY_LOOK));
                     }
                     Some(Question::CatchUp(done)) => {
-                        self.follower.catch_up(&self.tasks).await;
+                        self = self.catch_up_aside().await;
                         done.send(()).ok();
                     }
                     Some(Question::Finish(_done)) => return self.follower.finish(&self.tasks).await,
@@ -127,18 +127,38 @@ impl Observer {
                         unseen = Some(self.saw_output(began.unwrap_or_else(Instant::now)));
                     }
                     if unseen.is_none_or(|(began, _)| began.elapsed() >= BUSY_LOOK) || self.tracker.look_again_at() == look_at {
-                        self.look().await;
+                        self = self.look_aside(None).await;
                         unseen = unseen.map(|(_, at)| (Instant::now(), at));
                     }
                 }
                 () = deadline::at(self.check_at()), if unseen.is_none() => {
                     let has_changed = self.terminal.as_ref().is_none_or(|(device, tty)| Tty::inspect(device) != Some(*tty));
                     if has_changed || self.follower.has_agent() || self.looked_at < self.printed_at + FULL_SCREEN_REST {
-                        self.look().await;
+                        self = self.look_aside(None).await;
                     }
                 }
             }
         }
+    }
+
+    /// Files under `/proc` and in the user's home can block whoever reads them, so the main thread does not.
+    async fn look_aside(mut self, asker: Option<oneshot::Sender<Sight>>) -> Self {
+        let looking = self.tasks.bulk.clone().spawn(async move {
+            let sight = self.look().await;
+            if let Some(asker) = asker {
+                asker.send(sight).ok();
+            }
+            self
+        });
+        looking.await.expect("a look does not panic")
+    }
+
+    async fn catch_up_aside(mut self) -> Self {
+        let reading = self.tasks.bulk.clone().spawn(async move {
+            self.follower.catch_up(&self.tasks).await;
+            self
+        });
+        reading.await.expect("reading does not panic")
     }
 
     fn saw_output(&mut self, began: Instant) -> (Instant, Instant) {

@@ -10,7 +10,6 @@ use std::time::Duration;
 use medulla_local::now;
 use medulla_model::task::Exit;
 use medulla_model::time::Timestamp;
-use tokio::task::coop::consume_budget;
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{Instant, sleep};
 
@@ -119,7 +118,7 @@ impl Projection {
                     self.live.changed.send_replace(());
                 }
                 // A backlog of small records must not keep the thread to itself.
-                () = consume_budget(), if is_behind => {}
+                () = yield_now(), if is_behind => {}
                 _ = inbox.supply.changed() => {}
             }
         };
@@ -238,9 +237,10 @@ impl Projection {
         let (task, journal_offset) = (self.live.id, self.reader.offset());
         let crosses = |stretch: Offset| journal_offset / stretch != self.committed / stretch;
         let keyframe = crosses(COMMIT_BYTES as Offset).then_some(self.last_record);
-        let commit = {
-            let mut emulator = self.live.emulator.lock();
-            self.live.is_committing.store(true, Ordering::Release);
+        let live = self.live.clone();
+        let taking = self.tasks.bulk.spawn(async move {
+            let mut emulator = live.emulator.lock();
+            live.is_committing.store(true, Ordering::Release);
             let (edits, notifications, size) =
                 (emulator.take_edits(), emulator.take_notifications(), emulator.size());
             Arc::new(Commit {
@@ -253,7 +253,8 @@ impl Projection {
                 keyframe,
                 end,
             })
-        };
+        });
+        let commit = taking.await.expect("taking a commit does not panic");
         let is_archivable =
             crosses(journal::SEGMENT_BYTES) && self.archiving.as_ref().is_none_or(JoinHandle::is_finished);
         let (tasks, live, archivable) = (self.tasks.clone(), self.live.clone(), self.archivable.clone());

@@ -36,8 +36,12 @@ struct Rerun {
 impl Rerun {
     /// Takes in every record up to `time`, and gives the time of the last.
     fn advance(&mut self, time: Timestamp) -> Result<Timestamp> {
+        self.advance_while(|at, _| at <= time)
+    }
+
+    fn advance_while(&mut self, wanted: impl Fn(Timestamp, &Event) -> bool) -> Result<Timestamp> {
         let mut last = Timestamp::default();
-        while let Some((at, event)) = self.upcoming.take_if(|(at, _)| *at <= time) {
+        while let Some((at, event)) = self.upcoming.take_if(|(at, event)| wanted(*at, event)) {
             match event {
                 Event::Output(bytes) => self.emulator.feed(&bytes, at),
                 Event::Resized(size) => self.emulator.resize(size, at),
@@ -74,7 +78,13 @@ impl Tasks {
         let mut player = Journal::of(&self.home, task).play_from(offset);
         spawn_blocking(move || {
             let mut rerun = Rerun { upcoming: player.next()?, emulator, player };
-            rerun.advance(from)?;
+            // A journal's first records give the terminal its size.
+            rerun.advance_while(|at, event| {
+                at <= from
+                    || offset == 0
+                        && from == earliest
+                        && matches!(event, Event::Started { .. } | Event::Resized(_))
+            })?;
             let (mut shown, end) = (rerun.screen(from), rerun.player.offset() + PAGE_BYTES);
             let mut patches = vec![(from, diff(None, &shown))];
             while let Some((next, _)) = rerun.upcoming
@@ -137,7 +147,6 @@ impl Tasks {
         };
         match keyframe {
             Some((at, offset, terminal)) => Ok((at, (Emulator::restore(&terminal)?, offset))),
-            // A journal's first records give the terminal its size.
             None if first == 0 => Ok((info.created_at, (Emulator::new(task, Size::DEFAULT), 0))),
             None => anyhow::bail!(
                 "too little of the recording of '{}' is kept; raise recording_mb in config.toml",

@@ -6,13 +6,15 @@ mod push;
 mod tls;
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Error, Result};
+use futures_util::future::OptionFuture;
 use medulla_model::share::RelayAccess;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::RelayUrl;
@@ -25,6 +27,9 @@ const QUEUE: usize = 64;
 
 /// How long a relay may take to open a mailbox.
 const OPEN_PATIENCE: Duration = Duration::from_secs(4);
+
+/// Some networks swallow WebSockets, so polling starts beside one that has not opened by then.
+const POLL_AFTER: Duration = Duration::from_secs(1);
 
 /// The first and the longest wait before opening a mailbox again.
 const REOPEN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(2));
@@ -95,12 +100,18 @@ impl Line {
     }
 
     async fn carry(&self, outbox: &mut mpsc::Receiver<Letter>) -> Result<Infallible> {
-        let socket = match push::open(self).await {
-            Ok(socket) => socket,
-            Err(error) if error.is::<Refusal>() => return Err(error),
-            Err(_) => tokio::select! {
+        let mut first = pin!(push::open(self));
+        let socket = match timeout(POLL_AFTER, &mut first).await {
+            Ok(Ok(socket)) => socket,
+            Ok(Err(error)) if error.is::<Refusal>() => return Err(error),
+            tried => tokio::select! {
                 failed = poll::carry(self, outbox) => return failed,
-                socket = self.regain_push() => socket,
+                socket = async {
+                    match OptionFuture::from(tried.is_err().then_some(first)).await {
+                        Some(Ok(socket)) => socket,
+                        _ => self.regain_push().await,
+                    }
+                } => socket,
             },
         };
         push::carry(self, socket, outbox).await

@@ -1,6 +1,6 @@
 //! Which relays' certificates to believe.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use rustls::pki_types::CertificateDer;
@@ -8,6 +8,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::RelayUrl;
+
+/// Read once, as a command may open hundreds of links.
+static SYSTEM: LazyLock<Vec<CertificateDer<'static>>> =
+    LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
 
 /// The cryptography behind TLS, for relays and their clients.
 #[allow(
@@ -22,7 +26,7 @@ pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
 pub fn client(relay: &RelayUrl, also: Option<&str>) -> Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
     if relay.is_secure() {
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        roots.add_parsable_certificates(SYSTEM.iter().cloned());
         let also = CertificateDer::pem_slice_iter(also.unwrap_or_default().as_bytes())
             .collect::<Result<Vec<_>, _>>();
         roots.add_parsable_certificates(also.context("cannot read the relay's certificate authority")?);

@@ -17,7 +17,7 @@ pub use diff::diff;
 pub use patch::{Patch, RowPatch, Scroll, Span};
 pub use patches::Patches;
 pub use row::{Glyph, Layout, MAX_GLYPH_BYTES, Row, Run};
-pub use stream::{Frame, Received, Replica, Sender};
+pub use stream::{ACK_EVERY, Frame, Received, Replica, Sender};
 pub use style::{Attributes, Color, Link, Style, Underline};
 
 /// The longest title, in bytes.

@@ -24,8 +24,7 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// The layout of a run of this glyph.
-    pub fn of(glyph: Glyph<'_>) -> Self {
+    pub(super) fn of(glyph: Glyph<'_>) -> Self {
         match (glyph.text.chars().nth(1).is_some(), glyph.wide) {
             (false, false) => Self::Narrow,
             (false, true) => Self::Wide,

@@ -9,7 +9,10 @@ use super::{Patch, Patches, Screen, diff};
 use crate::Malformed;
 
 /// How many frames may be unacknowledged: enough for 60 a second over a 130 ms round trip.
-const WINDOW: u64 = 8;
+const WINDOW: u64 = 7 + ACK_EVERY;
+
+/// A viewer need acknowledge only one in so many frames, and the last of a burst.
+pub const ACK_EVERY: u64 = 3;
 
 /// How long a frame may go unacknowledged before an empty one asks whether it arrived.
 const PROBE_AFTER: Duration = Duration::from_secs(3);

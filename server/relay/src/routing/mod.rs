@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
+use crate::errand::Errand;
 use crate::mailbox::Label;
 use crate::office::Office;
-use crate::poll::Errand;
 
 /// A letter on its way.
 #[derive(Serialize, Deserialize)]

@@ -25,13 +25,13 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::{NatsAccess, Parcel, Routing};
+use crate::errand::Errand;
 use crate::mailbox::Label;
 use crate::office::Office;
-use crate::poll::Errand;
 
 const HOSTS: &str = "medulla.v1.hosts";
 
-/// How long a relay has to answer an errand, beyond any wait in it, before it is taken for dead.
+/// How long NATS has to take a connection, and a relay to answer an errand, beyond any wait in it.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The default is a minute, and three unanswered pings show that a server is dead.
@@ -88,6 +88,7 @@ impl Nats {
             .name("medulla relay")
             .no_echo()
             .custom_inbox_prefix("medulla.v1.inbox")
+            .connection_timeout(PATIENCE)
             .ping_interval(PING_EVERY)
             .reconnect_delay_callback(|attempt| if attempt > 1 { RECONNECT_EVERY } else { Duration::ZERO })
             .subscription_capacity(SUBSCRIPTION_QUEUE)
