@@ -1,6 +1,7 @@
 //! What the commands that cover every machine have in common.
 
 use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -20,10 +21,38 @@ const RETRY: Duration = Duration::from_secs(1);
 /// How long a remote that has been reached may take over one question.
 const ANSWER: Duration = Duration::from_secs(5);
 
+/// How often a [`Roll`] is brought up to date.
+pub const ROLL_CALL: Duration = Duration::from_secs(1);
+
 /// Every remote if they are `wanted`, and otherwise none.
 pub fn remotes(wanted: bool) -> Result<Vec<Target>> {
     let all = if wanted { Remote::all()? } else { Vec::new() };
     Ok(all.into_iter().map(|remote| Target::Remote(remote.into())).collect())
+}
+
+/// What a command that runs for long keeps for each remote, as remotes are added, replaced and removed.
+pub struct Roll<T>(BTreeMap<(String, Option<String>), T>);
+
+impl<T> Roll<T> {
+    pub fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Starts on each remote that is new, and gives what was kept for those that are gone.
+    pub fn update(&mut self, mut start: impl FnMut(Target) -> T) -> Result<Vec<T>> {
+        let remotes = Remote::all()?;
+        let mut before = std::mem::take(&mut self.0);
+        for remote in remotes {
+            let key = (remote.name.clone(), remote.link().map(|link| link.to_string()).ok());
+            let kept = before.remove(&key).unwrap_or_else(|| start(Target::Remote(remote.into())));
+            self.0.insert(key, kept);
+        }
+        Ok(before.into_values().collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 /// Where remotes are talked to. The main thread stands still while a pager does, and they would time out.

@@ -85,6 +85,7 @@ fn nothing_changes_a_remote() {
     }
     assert!(here.error(1, &["log", "desk:nothing"]).contains("desk: no task 'nothing'"));
     assert!(here.error(1, &["log", "nowhere:build"]).contains("no remote 'nowhere'"));
+    assert!(here.error(1, &["log", "desk"]).contains("desk:NAME"));
     assert!(here.error(1, &["screen", "desk:"]).contains("desk:NAME"));
 }
 
@@ -115,7 +116,9 @@ fn a_link_is_read_as_people_save_it_kept_private_and_never_shown() {
     assert_eq!(here.json(&["remote", "ls"])[0]["state"], "reachable");
     assert!(!(here.ok(&["remote", "ls"]) + &here.ok(&["remote", "ls", "--json"])).contains(secret));
     desk.ok(&["unshare", desk.json(&["shares"])[0]["id"].as_str().unwrap()]);
-    assert!(here.ok(&["ls"]).contains("revoked"));
+    let last_seen = || here.json(&["remote", "ls"])[0]["last_seen"].clone();
+    let before = last_seen();
+    assert!(here.ok(&["ls"]).contains("revoked") && last_seen() == before);
     here.ok(&["remote", "rm", "desk"]);
     assert_eq!((here.json(&["remote", "ls"]), file.exists()), (json!([]), false));
 }
@@ -138,6 +141,7 @@ fn a_remote_that_is_down_is_unreachable_and_the_rest_go_on() {
         (vec!["desk:build".into()], "desk:build:1:made on desk\n")
     );
     assert_eq!(here.command(&["search", "nothing"]).output().unwrap().status.code(), Some(2));
+    assert!(here.error(124, &["wait", "off:build", "--timeout", "1s"]).contains("off is still unreachable"));
     let listed = here.json(&["remote", "ls"]);
     assert!(listed[2]["state"] == "unreachable" && listed[2]["last_seen"].is_string());
 
@@ -190,4 +194,12 @@ fn the_dashboard_has_every_machine() {
     desk.open_gate();
     relay.start_again();
     assert!(!viewer.until_text("Deploy now?").contains("unreachable"));
+
+    let mut events = here.follow(&["events", "-n", "1"]);
+    until_contains("desk:build waiting", || events.line());
+    here.ok(&["remote", "rm", "desk"]);
+    let other = machine(&here, &relay, "desk");
+    other.log_of("newcomer", "true");
+    assert!(!viewer.until_text("desk:newcomer").contains("Deploy now?"));
+    until_contains("desk:newcomer exited 0", || events.line());
 }

@@ -8,10 +8,11 @@ use medulla_model::text::printable;
 use medulla_model::time::Timestamp;
 use medulla_model::viewer::Query;
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
 
 use crate::connection::{Connection, Patience, Target, unpack};
-use crate::fleet::Dialler;
+use crate::fleet::{Dialler, Roll};
 use crate::{describe, fleet, json};
 
 /// How many past events are shown when no option says.
@@ -70,14 +71,28 @@ impl Events {
             super::exit_when_unread();
         }
         let (pages, inbox) = mpsc::channel(1);
-        let remotes = fleet::remotes(self.task.is_none() && self.since.is_none() && !self.local)?;
-        let mut feed = Feed { query, follows: !self.no_follow, pages };
-        let has_remotes = !remotes.is_empty();
-        for machine in remotes {
-            fleet::background().spawn(feed.clone().read_remote(machine));
-        }
-        let reading = async move { feed.read(&mut connection).await };
-        tokio::try_join!(reading, self.print(inbox, has_remotes)).map(drop)
+        let covers_remotes = self.task.is_none() && self.since.is_none() && !self.local;
+        let (mut feed, mut roll) = (Feed { query, follows: !self.no_follow, pages }, Roll::new());
+        let unread = feed.clone();
+        let update = move |roll: &mut Roll<JoinHandle<()>>| {
+            let gone = roll.update(|machine| fleet::background().spawn(unread.clone().read_remote(machine)));
+            gone.map(|gone| gone.iter().for_each(JoinHandle::abort))
+        };
+        covers_remotes.then(|| update(&mut roll)).transpose()?;
+        let printing = self.print(inbox, !roll.is_empty());
+        let reading = async move {
+            let updating = async {
+                loop {
+                    sleep(fleet::ROLL_CALL).await;
+                    update(&mut roll)?;
+                }
+            };
+            tokio::select! {
+                outcome = feed.read(&mut connection) => outcome,
+                failed = updating, if covers_remotes => failed,
+            }
+        };
+        tokio::try_join!(reading, printing).map(drop)
     }
 
     async fn print(&self, mut inbox: mpsc::Receiver<Page>, has_remotes: bool) -> Result<()> {

@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Context, Error, Result};
 use medulla_link::Link;
 use medulla_local::{Home, now};
 use medulla_model::control::Control;
@@ -95,12 +95,9 @@ impl Ls {
         let machine = match self.machine.as_deref() {
             None => Target::Local,
             Some(link) if Link::resembles(link) => Target::parse(link)?.0,
-            Some(name) => match Remote::named(name)? {
-                Some(remote) => Target::Remote(remote.into()),
-                None => bail!(
-                    "ls takes a link, a remote from `medulla remote ls`, or nothing; `medulla screen` and `medulla log` show one task"
-                ),
-            },
+            Some(name) => {
+                Target::Remote(Remote::find(name).context("ls takes a remote, a link or nothing")?.into())
+            }
         };
         let mut connection = Connection::to(machine.clone()).await?;
         let tasks = tasks_in(connection.ask(Query::List { all: self.all }).await?)?;

@@ -133,7 +133,14 @@ async fn list(as_json: bool) -> Result<()> {
         }));
         let seen = remote.last_seen().map_or("never".into(), |at| describe::age(now().since(at)) + " ago");
         let expires = expiry.map(describe::expiry).unwrap_or_default();
-        rows.push([remote.name.clone(), state.into(), seen, expires, trouble.or(relay).unwrap_or_default()]);
+        rows.push([
+            remote.name.clone(),
+            state.into(),
+            seen,
+            expires,
+            relay.unwrap_or_default(),
+            trouble.unwrap_or_default(),
+        ]);
     }
     let mut out = super::stdout();
     if as_json {
@@ -141,7 +148,8 @@ async fn list(as_json: bool) -> Result<()> {
     } else if rows.is_empty() && io::stdout().is_terminal() {
         eprintln!("No remotes. Add one with `medulla remote add NAME`.");
     } else {
-        Table::new(["NAME", "STATE", "LAST SEEN", "EXPIRES", "RELAY"]).write(&mut out, &rows)?;
+        let last = if rows.iter().any(|[.., trouble]| !trouble.is_empty()) { "TROUBLE" } else { "" };
+        Table::new(["NAME", "STATE", "LAST SEEN", "EXPIRES", "RELAY", last]).write(&mut out, &rows)?;
     }
     Ok(out.flush()?)
 }

@@ -1,6 +1,6 @@
 use std::io::{self, Read};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use medulla_model::control::{self, Control};
@@ -59,7 +59,8 @@ impl Send {
             return Ok(ExitCode::SUCCESS);
         }
         let turn = async { connection.command(Control::TurnOver(task.id)).await.map(|_| ExitCode::SUCCESS) };
-        within(self.timeout, &format!("'{}' has not finished its turn", task.name), turn).await
+        within(self.timeout, Instant::now(), &format!("'{}' has not finished its turn", task.name), turn)
+            .await
     }
 }
 

@@ -1,6 +1,7 @@
+use std::future::pending;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use medulla_model::control::Control;
@@ -8,11 +9,15 @@ use medulla_model::task::{State, TaskInfo};
 use medulla_model::transcript::{BadPattern, Block, ChangesQuery, Follow, Kind, Pattern, Rev, styled};
 use medulla_model::viewer::Query;
 use regex::Regex;
+use tokio::time::timeout;
 
-use crate::connection::{Connection, Patience, unpack};
+use crate::connection::{Connection, Patience, Target, Unreachable, unpack};
 use crate::describe;
 
 const TIMED_OUT: u8 = 124;
+
+/// Even the shortest time-out leaves this long for reaching another machine.
+const LEAST_TO_CONNECT: Duration = Duration::from_secs(1);
 
 /// Wait for a task to end, reach a state, or print something
 ///
@@ -82,14 +87,22 @@ impl Awaited {
 
 impl Wait {
     pub async fn execute(self) -> Result<ExitCode> {
-        let (mut connection, task) = Connection::to_task(&self.task).await?;
+        let mut began = Instant::now();
+        let (mut connection, task) = match self.connect().await? {
+            Ok(connected) => connected,
+            Err(standing) => return within(self.timeout, began, &standing, pending()).await,
+        };
+        if connection.target.is_local() {
+            began = Instant::now();
+        }
         connection.set_patience(Patience::Endless);
+        let name = connection.target.qualify(&task.name);
         if self.children {
-            let standing = format!("a child of '{}' is still busy", task.name);
-            return within(self.timeout, &standing, children(&mut connection, &task)).await;
+            let standing = format!("a child of '{name}' is still busy");
+            return within(self.timeout, began, &standing, children(&mut connection, &task)).await;
         } else if self.states.is_empty() && self.text.is_none() {
             let limit = self.timeout.filter(|_| !task.state.has_ended());
-            return within(limit, &format!("'{}' is still running", task.name), end(&mut connection, &task))
+            return within(limit, began, &format!("'{name}' is still running"), end(&mut connection, &task))
                 .await;
         }
         let conditions = async {
@@ -101,7 +114,27 @@ impl Wait {
             }
             Ok(ExitCode::SUCCESS)
         };
-        within(self.timeout, &format!("still waiting for '{}'", task.name), conditions).await
+        within(self.timeout, began, &format!("still waiting for '{name}'"), conditions).await
+    }
+
+    /// With a time-out, a host that is away is waited for too. The inner error says how things stood at its end.
+    async fn connect(&self) -> Result<Result<(Connection, TaskInfo), String>> {
+        let (machine, _) = Target::parse(&self.task)?;
+        let Some(limit) = self.timeout.filter(|_| !machine.is_local()) else {
+            return Connection::to_task(&self.task).await.map(Ok);
+        };
+        let connecting = async {
+            loop {
+                match Connection::to_task(&self.task).await {
+                    Err(error) if error.is::<Unreachable>() => {}
+                    connected => return connected,
+                }
+            }
+        };
+        let host = machine.remote().map_or("the link's host", |remote| &remote.name);
+        let connected = timeout(limit.max(LEAST_TO_CONNECT), connecting).await;
+        connected
+            .map_or_else(|_| Ok(Err(format!("{host} is still unreachable"))), |connected| connected.map(Ok))
     }
 
     async fn text(&self, connection: &mut Connection, task: &TaskInfo) -> Result<()> {
@@ -160,14 +193,15 @@ async fn children(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCo
     Ok(ExitCode::SUCCESS)
 }
 
-/// The outcome of `work`, or after `limit`, a word on how things stand and the status for a time-out.
+/// The outcome of `work`, or `limit` after it `began`, a word on how things stand and the status for a time-out.
 pub(super) async fn within(
     limit: Option<Duration>,
+    began: Instant,
     standing: &str,
     work: impl Future<Output = Result<ExitCode>>,
 ) -> Result<ExitCode> {
     let limit = limit.unwrap_or(Duration::MAX);
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+    timeout(limit.saturating_sub(began.elapsed()), work).await.unwrap_or_else(|_| {
         eprintln!("medulla: {standing} after {}", humantime::format_duration(limit));
         Ok(TIMED_OUT.into())
     })

@@ -46,12 +46,14 @@ pub struct Linked {
     pub patience: Patience,
     /// When the session began, and how many have ended since the last reply.
     session: (Instant, u32),
+    /// A host also answers for a share that has ended, but that is not to see the remote.
+    has_served: bool,
 }
 
 impl Linked {
     pub async fn open(link: Link, target: Target, patience: Patience) -> Result<Self> {
         let viewer = Viewer::open(link, &relay_access(&Config::load()?)?)?;
-        let mut linked = Self { viewer, target, patience, session: (Instant::now(), 0) };
+        let mut linked = Self { viewer, target, patience, session: (Instant::now(), 0), has_served: false };
         let silent_at = linked.target.remote().and_then(|remote| remote.last_silent());
         let limit = match patience {
             Patience::Brief if silent_at.is_some_and(|at| now().since(at) < AFTER_SILENCE.1) => {
@@ -80,7 +82,6 @@ impl Linked {
                 Ok(event) => match event? {
                     ViewerEvent::Connected => {
                         self.session.0 = Instant::now();
-                        self.note_heard();
                         return Ok(());
                     }
                     ViewerEvent::Lost { why, is_certain: true } if trusts_absence => {
@@ -111,6 +112,10 @@ impl Linked {
             return Ok(None);
         };
         self.session.1 = 0;
+        if !self.has_served && !matches!(reply, Reply::Goodbye(_)) {
+            self.has_served = true;
+            self.note_heard();
+        }
         Ok(Some(reply))
     }
 
@@ -122,7 +127,9 @@ impl Linked {
     }
 
     fn note_heard(&self) {
-        if let Some((remote, at)) = self.target.remote().zip(self.viewer.heard_at()) {
+        if let Some((remote, at)) =
+            self.target.remote().filter(|_| self.has_served).zip(self.viewer.heard_at())
+        {
             remote.note_seen(at.into());
         }
     }

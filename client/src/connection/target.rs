@@ -94,10 +94,16 @@ impl Connection {
 
     /// The task that a name or an id means.
     pub async fn find(&mut self, name: &str) -> Result<TaskInfo> {
-        let found = self.ask(Query::Find(name.into())).await;
-        Ok(match self.target.remote() {
-            Some(remote) => unpack!(found.with_context(|| remote.name.clone())?, Task),
-            None => unpack!(found?, Task),
-        })
+        let error = match self.ask(Query::Find(name.into())).await {
+            Ok(found) => return Ok(unpack!(found, Task)),
+            Err(error) => error,
+        };
+        match (self.target.remote(), Remote::named(name)) {
+            (Some(remote), _) => Err(error.context(remote.name.clone())),
+            (None, Ok(Some(_))) => {
+                bail!("no task '{name}'; the remote's are {name}:NAME, and all of them {name}:")
+            }
+            _ => Err(error),
+        }
     }
 }

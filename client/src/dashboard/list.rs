@@ -56,9 +56,13 @@ impl List {
         self.arrange(place);
     }
 
+    pub fn forget(&mut self, machine: usize) {
+        self.set_tasks(machine, &Target::Local, Vec::new());
+    }
+
     /// Takes a remote's tasks away, as nothing is known of them now.
     pub fn set_unreachable(&mut self, machine: usize, target: &Target, reason: String) {
-        self.set_tasks(machine, target, Vec::new());
+        self.forget(machine);
         self.unreachable.insert(machine, (target.clone(), reason));
     }
 

@@ -7,11 +7,11 @@ use medulla_model::screen::Frame;
 use medulla_model::task::{TaskId, TaskInfo};
 use medulla_model::viewer::{Query, Reply, Request};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
+use tokio::task::AbortHandle;
+use tokio::time::{Instant, Interval, interval, sleep_until};
 
 use crate::connection::{Connection, Target, unpack};
-use crate::fleet::Dialler;
+use crate::fleet::{Dialler, ROLL_CALL, Roll};
 
 /// A task on one of the machines. Another machine may claim the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,40 +28,78 @@ pub enum News {
     Frame(TaskId, Frame),
     /// It is being tried again.
     Failed(Error),
+    /// It is a remote no more.
+    Removed,
 }
 
+/// News, with the place of the machine that it is from.
+type Report = (usize, News);
+
 pub struct Machines {
-    requests: Vec<UnboundedSender<Request>>,
-    news: UnboundedReceiver<(usize, News)>,
-    _lines: JoinSet<()>,
+    /// A remote that is removed leaves its place empty.
+    places: Vec<Option<Place>>,
+    remotes: Roll<usize>,
+    removed: Vec<usize>,
+    roll_call: Interval,
+    news: (UnboundedSender<Report>, UnboundedReceiver<Report>),
+}
+
+struct Place {
+    target: Target,
+    requests: UnboundedSender<Request>,
+    line: AbortHandle,
 }
 
 impl Machines {
-    pub fn connect(targets: &[Target]) -> Self {
-        let (mut requests, mut lines, (reports, news)) =
-            (Vec::new(), JoinSet::new(), mpsc::unbounded_channel());
-        for (machine, target) in targets.iter().enumerate() {
-            let (sender, outbox) = mpsc::unbounded_channel();
-            lines.spawn(Line { machine, outbox, reports: reports.clone() }.keep_open(target.clone()));
-            requests.push(sender);
-        }
-        Self { requests, news, _lines: lines }
+    pub fn connect() -> Self {
+        let news = mpsc::unbounded_channel();
+        let places = vec![Some(Place::open(0, Target::Local, &news.0))];
+        Self { places, remotes: Roll::new(), removed: Vec::new(), roll_call: interval(ROLL_CALL), news }
+    }
+
+    pub fn target(&self, machine: usize) -> Option<&Target> {
+        self.places[machine].as_ref().map(|place| &place.target)
     }
 
     pub fn send(&self, machine: usize, request: Request) {
-        self.requests[machine].send(request).ok();
+        self.places[machine].iter().for_each(|place| _ = place.requests.send(request.clone()));
     }
 
     /// Cancel safe.
-    pub async fn next(&mut self) -> Option<(usize, News)> {
-        self.news.recv().await
+    pub async fn next(&mut self) -> (usize, News) {
+        loop {
+            if let Some(machine) = self.removed.pop() {
+                self.places[machine].take().inspect(|place| place.line.abort());
+                return (machine, News::Removed);
+            }
+            tokio::select! {
+                Some(news) = self.news.1.recv() => return news,
+                _ = self.roll_call.tick() => {}
+            }
+            let open = |target| {
+                self.places.push(Some(Place::open(self.places.len(), target, &self.news.0)));
+                self.places.len() - 1
+            };
+            match self.remotes.update(open) {
+                Ok(removed) => self.removed = removed,
+                Err(error) => return (0, News::Failed(error)),
+            }
+        }
+    }
+}
+
+impl Place {
+    fn open(machine: usize, target: Target, reports: &UnboundedSender<Report>) -> Self {
+        let (requests, outbox) = mpsc::unbounded_channel();
+        let line = tokio::spawn(Line { machine, outbox, reports: reports.clone() }.keep_open(target.clone()));
+        Self { target, requests, line: line.abort_handle() }
     }
 }
 
 struct Line {
     machine: usize,
     outbox: UnboundedReceiver<Request>,
-    reports: UnboundedSender<(usize, News)>,
+    reports: UnboundedSender<Report>,
 }
 
 impl Line {

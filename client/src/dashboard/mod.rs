@@ -22,7 +22,7 @@ use ratatui::style::Color;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::connection::{Target, this_program};
+use crate::connection::this_program;
 use crate::fleet;
 use crate::history::History;
 use crate::watch::{MOUSE, Terminal, copy_command};
@@ -37,8 +37,6 @@ const FRAME: Duration = Duration::from_millis(16);
 const BURST: u32 = 3;
 
 struct Dashboard {
-    /// This machine, then each remote.
-    targets: Vec<Target>,
     machines: Machines,
     state: State,
     watches: Watches,
@@ -46,10 +44,9 @@ struct Dashboard {
 }
 
 pub async fn run() -> Result<()> {
-    let (program, targets) = (this_program()?, [vec![Target::Local], fleet::remotes(true)?].concat());
+    let program = this_program()?;
     let mut dashboard = Dashboard {
-        machines: Machines::connect(&targets),
-        targets,
+        machines: Machines::connect(),
         state: State::default(),
         watches: Watches::default(),
         actions: JoinSet::new(),
@@ -63,7 +60,7 @@ pub async fn run() -> Result<()> {
             tokio::select! {
                 report = &mut attached => break dashboard.report(report),
                 // News is still taken in, so that none piles up.
-                Some((machine, news)) = dashboard.machines.next() => {
+                (machine, news) = dashboard.machines.next() => {
                     if let Err(error) = dashboard.take_in(machine, news) {
                         attached.await;
                         return Err(error);
@@ -103,7 +100,7 @@ impl Dashboard {
                     }
                     None
                 }
-                Some((machine, news)) = self.machines.next() => self.take_in(machine, news).map(|()| None)?,
+                (machine, news) = self.machines.next() => self.take_in(machine, news).map(|()| None)?,
                 Some(report) = self.actions.join_next() => {
                     let report = report?;
                     if let Report::Shared(link, _) = &report {
@@ -136,8 +133,10 @@ impl Dashboard {
     ) -> Result<()> {
         let wanted = self.state.wants_transcript().map(|task| task.key);
         if std::mem::replace(&mut self.state.history_of, wanted) != wanted {
-            self.state.history =
-                wanted.map(|key| History::open(self.targets[key.machine].clone(), key.task, (80, 24)));
+            let open = |key: TaskKey| {
+                Some(History::open(self.machines.target(key.machine)?.clone(), key.task, (80, 24)))
+            };
+            self.state.history = wanted.and_then(open);
         }
         let mut shown = Vec::new();
         canvas.draw(|frame| {
@@ -162,9 +161,12 @@ impl Dashboard {
     }
 
     fn take_in(&mut self, machine: usize, news: News) -> Result<()> {
-        let target = &self.targets[machine];
+        let Some(target) = self.machines.target(machine) else {
+            self.state.list.forget(machine);
+            return Ok(());
+        };
         match news {
-            News::Connected => self.watches.reconnect(machine),
+            News::Connected | News::Removed => self.watches.reconnect(machine),
             News::Tasks(tasks) => {
                 self.state.is_loaded |= target.is_local();
                 self.state.list.set_tasks(machine, target, tasks);

@@ -60,6 +60,7 @@ pub async fn serve(listener: TcpListener, settings: Settings, stop: Cancellation
         .with_state(office.clone());
     let serving = async {
         listen::accept(listener, tls, &office, routes).await;
+        tracing::info!("stopping, and closing {} connections", office.gate.connections());
         timeout(FAREWELL, office.gate.emptied()).await.ok();
         timeout(FAREWELL, office.routing.flush()).await.ok();
     };

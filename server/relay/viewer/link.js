@@ -16,7 +16,7 @@ export function parseLink(href) {
   const text = href.replace(/^[\s<"']+|[\s>"']+$/g, '');
   const url = URL.canParse(text) ? new URL(text) : null;
   if (!url?.protocol.startsWith('http') || !url.pathname.includes('/s/'))
-    throw new Fatal('that is not a link from `medulla share`');
+    throw new Fatal('that is not a share link');
   const [home, task] = url.hash.split('/');
   if (!home) throw new Fatal('the link lacks its #secret; copy all of it');
   const secret = piece(home.slice(1), 48);
