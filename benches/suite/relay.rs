@@ -115,9 +115,9 @@ async fn measure(what: &str, delays: &Delays, pids: &[u32]) {
 }
 
 /// With several relays, every viewer is on another than its host.
-async fn many_hosts(relays: &[Relay], nats: Option<&Nats>) {
+async fn many_hosts(hosts: usize, relays: &[Relay], nats: Option<&Nats>) {
     let (mut running, delays) = (JoinSet::new(), Delays::default());
-    for index in 0..200 {
+    for index in 0..hosts {
         let [here, there] =
             [index, index + 1].map(|index| relays[index % relays.len()].url().parse().unwrap());
         let keys = ShareKeys::generate().unwrap();
@@ -128,7 +128,7 @@ async fn many_hosts(relays: &[Relay], nats: Option<&Nats>) {
         (0..5).for_each(|_| _ = running.spawn(view(link.clone(), TaskId(1), delays.clone())));
     }
     let pids: Vec<_> = relays.iter().map(Relay::pid).chain(nats.map(Nats::pid)).collect();
-    measure("200 hosts, 1,000 viewers", &delays, &pids).await;
+    measure(&format!("{hosts} hosts, {} viewers", 5 * hosts), &delays, &pids).await;
     let sum = |name| relays.iter().map(|relay| relay.metric(name)).sum::<u64>();
     let memory: u64 = relays.iter().map(|relay| megabytes(relay.pid())).sum();
     println!("    {} bytes a letter; {memory} MB", sum("letter_bytes_total") / sum("letters_total"));
@@ -203,7 +203,7 @@ pub async fn run() {
     medulla_local::raise_file_limit().unwrap();
     println!("One relay");
     idle_connections(&Relay::start(&[])).await;
-    many_hosts(&[Relay::start(&[])], None).await;
+    many_hosts(200, &[Relay::start(&[])], None).await;
     one_task(&Relay::start(&[])).await;
     if !is_installed("nats-server") {
         return println!("nats-server is not installed");
@@ -212,5 +212,7 @@ pub async fn run() {
     let nats = Nats::start(&[]);
     let pair = || [(); 2].map(|()| Relay::start(&["--nats", &nats.url()]));
     idle_connections(&pair()[0]).await;
-    many_hosts(&pair(), Some(&nats)).await;
+    for hosts in [100, 200] {
+        many_hosts(hosts, &pair(), Some(&nats)).await;
+    }
 }
