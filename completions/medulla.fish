@@ -154,7 +154,7 @@ complete -c medulla -n "__fish_medulla_using_subcommand relay" -l tls-cert -d 'S
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l tls-key -d 'The certificate\'s private key, as PEM' -r -F
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l token-file -d 'Read the token from this file' -r -F
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l max-connections -d 'Refuse connections beyond this many' -r
-complete -c medulla -n "__fish_medulla_using_subcommand relay" -l nats -d 'Meet other relays through NATS: nats://[USER:PASSWORD@]HOST:PORT or tls://…, with commas between several' -r
+complete -c medulla -n "__fish_medulla_using_subcommand relay" -l nats -d 'Meet other relays through NATS: nats:// or tls://, then [USER:PASSWORD@]HOST:PORT; commas part several' -r
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l nats-creds -d 'Log in to NATS with this .creds file' -r -F
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l nats-ca -d 'Trust these certificate authorities for NATS, as PEM' -r -F
 complete -c medulla -n "__fish_medulla_using_subcommand relay" -l nats-cert -d 'Show NATS this client certificate, as PEM' -r -F

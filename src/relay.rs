@@ -60,7 +60,7 @@ pub struct Relay {
 
 #[derive(Debug, clap::Args)]
 struct NatsOptions {
-    /// Meet other relays through NATS: nats://[USER:PASSWORD@]HOST:PORT or tls://…, with commas between several
+    /// Meet other relays through NATS: nats:// or tls://, then [USER:PASSWORD@]HOST:PORT; commas part several
     #[arg(long, value_name = "URL", env = "MEDULLA_NATS_URL", hide_env_values = true)]
     nats: Option<String>,
 

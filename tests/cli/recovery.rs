@@ -86,7 +86,9 @@ fn the_journal_that_a_recovery_reads_does_not_grow_with_the_task() {
     sandbox.until_shown("t", "4000000");
     sandbox.crash_server();
     sandbox.until_shown("t", "4000000");
-    assert!(process_figure(sandbox.pids().0, "io", "rchar") < 12 << 20);
+    // The main thread replays. Another reads the older segments meanwhile, to compress them.
+    let (server, _) = sandbox.pids();
+    assert!(process_figure(server, &format!("task/{server}/io"), "rchar") < 12 << 20);
     let journal = sandbox.home.join("journal").join(sandbox.task("t")["id"].as_str().unwrap());
     until(|| {
         if fs::read_dir(&journal).unwrap().count() <= 2 {
