@@ -96,7 +96,7 @@ impl Relay {
         // async-nats logs every try to reconnect, where the relay logs only what changes.
         let ours = Targets::new().with_target("medulla_relay", LevelFilter::INFO);
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(ours).init();
-        tokio::runtime::Runtime::new()?.block_on(self.serve())
+        tokio::runtime::Runtime::new().context("cannot start")?.block_on(self.serve())
     }
 
     async fn serve(self) -> Result<()> {

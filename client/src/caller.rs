@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
-use medulla_local::{Home, TASK_VARIABLE};
+use medulla_local::{Home, NOTIFIER_VARIABLE, TASK_VARIABLE};
 use medulla_model::control::Process;
 use medulla_model::screen::Size;
 use medulla_model::task::TaskId;
@@ -14,7 +14,8 @@ use nix::sys::stat::{Mode, umask};
 
 /// A process for `task` that has yet to be given its command and directory.
 pub fn inherit(task: TaskId) -> Result<Process> {
-    let mut env: Vec<_> = env::vars_os().filter(|(name, _)| !describes_terminal(name)).collect();
+    let mut env: Vec<_> =
+        env::vars_os().filter(|(name, _)| !describes_terminal(name) && name != NOTIFIER_VARIABLE).collect();
     let mut set = |name: &str, value: &OsStr| env.push((name.into(), value.into()));
     set("TERM", "xterm-256color".as_ref());
     set("COLORTERM", "truecolor".as_ref());

@@ -1,18 +1,17 @@
 //! What the commands that cover every machine have in common.
 
-use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result};
-use medulla_model::task::{State, TaskInfo};
 use medulla_model::text::printable;
 use medulla_model::viewer::{Answer, Query};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::connection::{Connection, Patience, Target, Unreachable};
+use crate::output::say;
 use crate::remotes::Remote;
 
 /// The least time between two tries at a remote that is away.
@@ -103,17 +102,6 @@ pub fn reason(error: &Error) -> String {
 /// Says on stderr that a remote is left out.
 pub fn warn(machine: &Target, error: &Error) {
     if let Some(remote) = machine.remote() {
-        eprintln!("medulla: {}", printable(&remote.unreachable_because(&reason(error))));
+        say!("medulla: {}", printable(&remote.unreachable_because(&reason(error))));
     }
-}
-
-/// The order of one server's list, for merging several: waiting tasks from the one that has waited
-/// longest, then idle ones, then the other live ones, then the ended from the latest.
-pub fn by_need(a: &TaskInfo, b: &TaskInfo) -> Ordering {
-    let need = |task: &TaskInfo| match task.state {
-        State::Waiting => (0, Some(task.state_since), None),
-        State::Idle => (1, None, None),
-        state => (2, None, state.has_ended().then_some(Reverse(task.state_since))),
-    };
-    need(a).cmp(&need(b))
 }

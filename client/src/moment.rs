@@ -35,7 +35,7 @@ fn read(text: &str, now: Timestamp, zone: TimeZone) -> Result<Timestamp, &'stati
     } else if let Some(time) = text.parse().ok().filter(|_| text.contains(':')) {
         local(time)
     } else if ago.contains(char::is_alphabetic) {
-        Ok(Timestamp(now.0.saturating_sub(crate::duration::parse(ago).or(Err(HELP))?.as_millis() as u64)))
+        Ok(now - crate::duration::parse(ago).or(Err(HELP))?)
     } else {
         Err(HELP)
     }

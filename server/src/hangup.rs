@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use medulla_local::TASK_VARIABLE;
+use medulla_local::{NOTIFIER_VARIABLE, TASK_VARIABLE};
 use medulla_model::task::TaskId;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -81,7 +81,7 @@ impl Tree {
         let is_marked = |process: &&Process| {
             self.is_on_terminal(process)
                 || known.contains(&(process.pid, process.start_ticks))
-                || id.is_some() && process.variables([TASK_VARIABLE])[0] == id
+                || id.is_some() && process.variables([TASK_VARIABLE, NOTIFIER_VARIABLE]) == [id.clone(), None]
         };
         let marked: HashSet<_> = all.values().filter(is_marked).map(|process| process.pid).collect();
         let mut members: Vec<_> =

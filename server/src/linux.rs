@@ -30,9 +30,9 @@ pub fn boot_id() -> String {
 pub struct Process {
     pub pid: u32,
     pub name: String,
-    pub is_zombie: bool,
+    is_zombie: bool,
     pub parent: u32,
-    pub group: u32,
+    group: u32,
     pub session: u32,
     /// When it started, in ticks since boot. With the pid, this names it for good.
     pub start_ticks: u64,
@@ -103,7 +103,7 @@ impl Process {
         let uptime = nix::time::clock_gettime(nix::time::ClockId::CLOCK_BOOTTIME)
             .map_or(Duration::ZERO, Duration::from);
         let age = uptime.saturating_sub(Duration::from_millis(self.start_ticks * TICK.as_millis() as u64));
-        Timestamp(medulla_local::now().0.saturating_sub(age.as_millis() as u64))
+        medulla_local::now() - age
     }
 
     pub fn arguments(&self) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
@@ -20,7 +21,7 @@ pub async fn keep_low() {
         WORKED.notified().await;
         let quiet = async {
             sleep(QUIET.0).await;
-            while timeout(Duration::ZERO, WORKED.notified()).await.is_ok() {
+            while WORKED.notified().now_or_never().is_some() {
                 sleep(QUIET.0).await;
             }
         };

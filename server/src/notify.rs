@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::future::OptionFuture;
-use medulla_local::{Config, TASK_VARIABLE};
+use medulla_local::{Config, NOTIFIER_VARIABLE, TASK_VARIABLE};
 use medulla_model::event::{Event, EventsQuery};
 use medulla_model::share::Scope;
 use medulla_model::task::State;
@@ -61,6 +61,7 @@ async fn tell(command: &[String], event: &Event) -> Result<()> {
         .args(arguments)
         .env("MEDULLA_EVENT", event.kind())
         .env(TASK_VARIABLE, event.task.to_string())
+        .env(NOTIFIER_VARIABLE, "1")
         .env("MEDULLA_NAME", event.name.as_str())
         .env("MEDULLA_STATE", event.state.map_or("", State::name))
         .env("MEDULLA_TEXT", event.text.as_deref().unwrap_or_default())

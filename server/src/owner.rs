@@ -17,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::conversation::import;
 use crate::keyboard::Keyboard;
 use crate::shares::Shares;
-use crate::tasks::Tasks;
+use crate::tasks::{Audience, Tasks};
 use crate::viewer::{Access, Viewer};
 
 /// How long a client that is being turned away has to read why.
@@ -103,7 +103,7 @@ impl Owner {
             }
             Control::Send(send) => tasks.send(*send).await.map(|()| Answer::Done)?,
             Control::TurnOver(task) => Answer::Task(tasks.turn_over(task).await?),
-            Control::Explain(task) => Answer::Explanation(tasks.explain(task).await?),
+            Control::Explain(task) => Answer::Explanation(tasks.explain(task, Audience::Owner).await?),
             Control::Import(file) => {
                 import(&tasks, file).await.map(|(task, unreadable)| Answer::Imported(task, unreadable))?
             }

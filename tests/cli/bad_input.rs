@@ -33,6 +33,9 @@ fn mistakes_are_named_and_leave_no_task_behind() {
         (2, &["run", "-e", "A", "true"], "KEY=VALUE"),
         (2, &["log", "--since", "yesterday"], "--since"),
         (2, &["wait", "live", "--timeout", "soon"], "30s"),
+        (2, &["prune", "--older-than", "6m"], "min for minutes"),
+        (2, &["prune", "--older-than", "1M2d"], "min for minutes"),
+        (2, &["prune", "--older-than", "1y 6 m"], "min for minutes"),
         (2, &["wait"], "<TASK>"),
         (2, &["atach"], "attach"),
     ] {
@@ -41,6 +44,17 @@ fn mistakes_are_named_and_leave_no_task_behind() {
     }
     assert_eq!(sandbox.json(&["ls", "--all"]).as_array().unwrap().len(), 1);
     assert_eq!(fs::read_dir(sandbox.home.join("journal")).unwrap().count(), 1);
+}
+
+#[test]
+fn unreadable_input_is_named_and_an_unread_remark_is_no_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.run("t", "gate");
+    let sent = sandbox.command(&["send", "t", "-"]).stdin(fs::File::open("/").unwrap()).output().unwrap();
+    assert!(String::from_utf8(sent.stderr).unwrap().contains("cannot read the message"));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(succeed(sandbox.command(&["share", "t"]).stderr(writer)).starts_with("http://"));
 }
 
 #[test]

@@ -180,3 +180,26 @@ fn behind_a_shared_daemon_a_file_is_bound_only_when_no_other_fits() {
     assert_eq!(texts(&sandbox.parts(&["a", "--conversation"])), ["twin", "only for a"]);
     assert_eq!(texts(&sandbox.parts(&["b", "--conversation"])), ["only for b"]);
 }
+
+#[test]
+fn the_last_lines_are_those_that_a_whole_log_ends_with() {
+    let sandbox = Sandbox::new();
+    let noisy = CLAUDE.replace("sleep .2", "sleep .2; seq 100");
+    fs::write(sandbox.path().join("agent"), noisy).unwrap();
+    sandbox.ok(&["run", "-n", "shell", "-e", "PS1=$ ", "--", "bash", "--norc"]);
+    reach(&sandbox, "shell", "idle");
+    let shown = |options: &[&str]| {
+        let log = sandbox.ok(&[&["log", "shell"], options].concat());
+        log.lines().filter(|line| !line.ends_with(" user")).map(String::from).collect::<Vec<_>>()
+    };
+    for text in ["bash agent a", "one", "two", "/exit", "echo between", "bash agent b", "three", "/exit"] {
+        sandbox.ok(&["send", "shell", text, "--wait"]);
+        let whole = shown(&[]);
+        for count in 0..=whole.len() + 1 {
+            let last = &whole[whole.len().saturating_sub(count)..];
+            assert_eq!(shown(&["-n", &count.to_string()]), last, "after {text}");
+            assert_eq!(sandbox.parts(&["shell", "-n", &count.to_string()]).len(), last.len());
+        }
+    }
+    assert_eq!(shown(&["-n", "4"]), ["between", "$ bash agent b", "  three", "$"]);
+}

@@ -1,5 +1,7 @@
 //! The dashboard, on a real pty.
 
+use nix::sys::signal::Signal;
+
 use crate::support::*;
 
 const ASK: &str = r#"read -rp "Deploy now? [y/N] " answer; echo "got $answer"; gate"#;
@@ -134,4 +136,25 @@ fn it_fits_a_phone_and_honours_no_color() {
         viewer.resize(cols, rows);
     }
     viewer.until_text("g grid");
+}
+
+#[test]
+fn an_attach_from_it_is_suspended_and_ended_together_with_it() {
+    let mut sandbox = Sandbox::new();
+    sandbox.run("t", "echo hello; gate");
+    let medulla = std::mem::replace(&mut sandbox.program, "bash".into());
+    sandbox.set("PS1", "ready> ");
+    let mut shell = Viewer::start(&sandbox, &["--norc"], 80, 24);
+    shell.press(&format!("{}\r", medulla.display()));
+    shell.until_text("│hello");
+    shell.press("\r");
+    shell.until_text("read-only");
+    shell.press("\x1a");
+    until_before(&shell, "Stopped", "ready>");
+    shell.press("fg; echo status $?\r");
+    shell.until_text("read-only");
+
+    signal(sandbox.processes("/medulla")[0], Signal::SIGTERM);
+    shell.until_text("status 143");
+    assert!(!shell.screen().alternate_screen() && sandbox.processes("attach t").is_empty());
 }

@@ -81,3 +81,36 @@ fn a_stall_is_one_event_and_a_childs_output_puts_it_off() {
     sandbox.ok(&["kill", "busy"]);
     assert_eq!(until_contains("silent for 3s", stalls).matches("silent for").count(), 2);
 }
+
+#[test]
+fn a_summary_waits_for_a_person_to_finish_typing() {
+    let sandbox = Sandbox::new();
+    sandbox.run("lead", AGENT);
+    sandbox.open_gate();
+    reach(&sandbox, "lead", "idle");
+    let mut viewer = Viewer::start(&sandbox, &["attach", "-i", "lead"], 80, 25);
+    viewer.until_shown("detaches");
+    viewer.press("half a");
+    viewer.until_shown("half a");
+    child(&sandbox, "lead", "helper", &["--wake"], "true");
+    sandbox.error(124, &["wait", "lead", "--text", "helper", "--timeout", "1s"]);
+    viewer.press(" sentence\r");
+    let heard =
+        until_contains("helper", || fs::read_to_string(sandbox.path().join("heard")).unwrap_or_default());
+    assert!(heard.starts_with("half a sentence\n[medulla]"), "{heard}");
+}
+
+#[test]
+fn a_notify_command_outlives_the_task_that_it_kills() {
+    let sandbox = Sandbox::new();
+    let kill = format!("{} kill $MEDULLA_TASK && touch $HOME/told", sandbox.program.display());
+    fs::create_dir(&sandbox.home).unwrap();
+    fs::write(
+        sandbox.home.join("config.toml"),
+        format!("notify = '[ $MEDULLA_EVENT != stall ] || {{ {kill}; }}'"),
+    )
+    .unwrap();
+    sandbox.ok(&["run", "-n", "silent", "--stall-after", "1s", "--", "sleep", "600"]);
+    until(|| fs::metadata(sandbox.path().join("told")));
+    assert_eq!(sandbox.task("silent")["state"], "exited");
+}

@@ -167,3 +167,46 @@ fn the_tasks_of_a_dead_keeper_are_lost_with_their_record() {
         assert_eq!(sandbox.log_of("t", "echo again"), "again\n");
     }
 }
+
+#[test]
+fn a_deleted_journal_is_begun_again_and_one_that_cannot_be_written_does_not_stop_a_kill() {
+    let sandbox = Sandbox::new();
+    sandbox.run("t", "echo ready; gate; seq 700000; gate; exec seq 99999999");
+    sandbox.until_shown("t", "ready");
+    let task = sandbox.task("t");
+    let journal = sandbox.home.join("journal").join(task["id"].as_str().unwrap());
+    fs::remove_dir_all(&journal).unwrap();
+    sandbox.open_gate();
+    sandbox.until_shown("t", "700000");
+
+    fs::remove_dir_all(&journal).unwrap();
+    fs::write(&journal, "in the way").unwrap();
+    sandbox.open_gate();
+    until_contains("cannot write the journal", || {
+        fs::read_to_string(sandbox.home.join("keeper.log")).unwrap()
+    });
+    let kill = sandbox.follow(&["kill", "t"]);
+    until_gone(task["pid"].as_u64().unwrap() as u32);
+    fs::remove_file(&journal).unwrap();
+    kill.rest();
+    let log = sandbox.ok(&["log", "t"]);
+    let second = log.strip_prefix(&format!("ready\n{}", numbers(1..=700_000))).unwrap();
+    assert!(second.len() > 1 << 20 && numbers(1..=1_000_000).starts_with(second.trim_end()));
+}
+
+#[test]
+fn one_damaged_checkpoint_costs_only_its_own_task() {
+    let sandbox = Sandbox::new();
+    ["sound", "damaged"].iter().for_each(|name| sandbox.run(name, &format!("echo {name}; sleep 600")));
+    ["sound", "damaged"].iter().for_each(|name| _ = until_contains(name, || sandbox.ok(&["log", name])));
+    let pid = sandbox.task("damaged")["pid"].as_u64().unwrap() as u32;
+    let damage =
+        "UPDATE checkpoints SET terminal = x'00' WHERE task = (SELECT id FROM tasks WHERE name = 'damaged')";
+    rusqlite::Connection::open(sandbox.home.join("medulla.db")).unwrap().execute(damage, []).unwrap();
+    sandbox.crash_server();
+    assert_eq!([&sandbox.task("sound")["state"], &sandbox.task("damaged")["state"]], ["working", "lost"]);
+    until_gone(pid);
+    assert_eq!(sandbox.ok(&["log", "damaged"]), "damaged\n");
+    assert!(sandbox.error(1, &["screen", "damaged"]).contains("medulla rm"));
+    sandbox.ok(&["rm", "damaged"]);
+}

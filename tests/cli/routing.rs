@@ -2,11 +2,15 @@
 
 use std::fs;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use medulla_link::mailbox::messages::{Envelope, Letter, MAX_PAYLOAD, Owner, Poll, Role};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Address, MailboxKey};
 use medulla_model::share::RelayAccess;
 use nix::sys::signal::Signal;
+use nkeys::KeyPair;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -226,4 +230,67 @@ fn nats_may_want_a_password_and_tls_and_have_a_small_payload_limit() {
     let cluster = Cluster::balance(vec![Relay::start(&options), Relay::start(&options)], Some(nats));
     let noise = host.log_of("noise", "head -c 1000000 /dev/urandom | base64");
     assert!(remote.ok(&["log", &cluster.share(&host, &["noise"])]) == noise);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn nats_may_want_a_credentials_file_and_a_client_certificate() {
+    let (directory, (host, remote)) = (Sandbox::new(), machines(false));
+    let file = |name: &str, text: String| {
+        fs::write(directory.path().join(name), text).unwrap();
+        directory.path().join(name).to_str().unwrap().to_owned()
+    };
+    let (operator, account, user) = (KeyPair::new_operator(), KeyPair::new_account(), KeyPair::new_user());
+    let config = format!(
+        "operator: {}\nresolver: MEMORY\nresolver_preload: {{ {}: {} }}",
+        jwt(&operator, &operator, json!({"type": "operator", "version": 2})),
+        account.public_key(),
+        jwt(
+            &operator,
+            &account,
+            json!({"type": "account", "version": 2, "limits": {"subs": -1, "conn": -1, "data": -1, "payload": -1}})
+        ),
+    );
+    // What docs/relay.md says that a relay needs, and no more.
+    let subjects = json!({"allow": ["medulla.>"]});
+    let rights = json!({"type": "user", "version": 2, "pub": subjects, "sub": subjects, "subs": -1, "data": -1, "payload": -1});
+    let section = |name, text| format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n\n");
+    let credentials = section("NATS USER JWT", jwt(&account, &user, rights))
+        + &section("USER NKEY SEED", user.seed().unwrap());
+    let credentials = file("relay.creds", credentials.replace('\n', "\r\n"));
+    let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+    let (certificate, key) =
+        (file("cert.pem", issued.cert.pem()), file("key.pem", issued.signing_key.serialize_pem()));
+    let config = file("nats.conf", config);
+    let nats = Nats::start(&[
+        "-c",
+        &config,
+        "--tlsverify",
+        "--tlscacert",
+        &certificate,
+        "--tlscert",
+        &certificate,
+        "--tlskey",
+        &key,
+    ]);
+
+    let url = format!("tls://localhost:{}", nats.port);
+    let (place, user) = (["--nats", &url, "--nats-ca", &certificate], ["--nats-creds", &credentials]);
+    let identity = ["--nats-cert", &certificate, "--nats-key", &key];
+    for half in [&user[..], &identity] {
+        directory.error(1, &[&["relay", "--listen", "127.0.0.1:0"], &place[..], half].concat());
+    }
+    let options = [&place[..], &user, &identity].concat();
+    let cluster = Cluster::balance(vec![Relay::start(&options), Relay::start(&options)], Some(nats));
+    host.log_of("t", "echo across");
+    assert_eq!(remote.ok(&["log", &cluster.share(&host, &["t"])]), "across\n");
+    assert!(cluster.metric("routed_letters_total") > 0);
+}
+
+/// What NATS's own `nsc` would issue.
+fn jwt(issuer: &KeyPair, subject: &KeyPair, claims: Value) -> String {
+    let header = json!({"typ": "JWT", "alg": "ed25519-nkey"});
+    let body = json!({"iss": issuer.public_key(), "sub": subject.public_key(), "nats": claims});
+    let signed = [header, body].map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    format!("{signed}.{}", URL_SAFE_NO_PAD.encode(issuer.sign(signed.as_bytes()).unwrap()))
 }

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::connection::{Connection, Patience, Target, unpack};
 use crate::fleet::{Dialler, Roll};
+use crate::output::{self, say};
 use crate::{describe, fleet, json};
 
 /// How many past events are shown when no option says.
@@ -68,7 +69,7 @@ impl Events {
         };
         if !self.no_follow {
             connection.set_patience(Patience::Endless);
-            super::exit_when_unread();
+            output::exit_when_unread();
         }
         let (pages, inbox) = mpsc::channel(1);
         let covers_remotes = self.task.is_none() && self.since.is_none() && !self.local;
@@ -96,7 +97,7 @@ impl Events {
     }
 
     async fn print(&self, mut inbox: mpsc::Receiver<Page>, has_remotes: bool) -> Result<()> {
-        let (mut out, mut pages) = (super::stdout(), Vec::new());
+        let (mut out, mut pages) = (output::stdout(), Vec::new());
         if has_remotes {
             let gathering = async {
                 while let Some(page) = inbox.recv().await {
@@ -158,12 +159,22 @@ impl Feed {
         }
     }
 
-    /// Says so when the remote goes away, and reads on from the same event when it is back.
+    /// Says so when the remote goes away and when it is back, and reads on from the same event.
     async fn read_remote(mut self, machine: Target) {
-        let (mut dialler, mut said) = (Dialler::new(machine.clone()), None);
-        while let Err(error) = async { self.read(&mut dialler.next().await?).await }.await {
-            let absence = (fleet::reason(&error), self.query.since);
-            if said.replace(absence.clone()) != Some(absence) {
+        let (mut dialler, mut absence) = (Dialler::new(machine.clone()), None);
+        loop {
+            let reading = async {
+                let mut connection = dialler.next().await?;
+                if absence.is_some() {
+                    // A host also takes connections to a share that has ended.
+                    connection.ask(Query::Grant).await?;
+                    absence = None;
+                    machine.remote().inspect(|remote| say!("medulla: {} is reachable again", remote.name));
+                }
+                self.read(&mut connection).await
+            };
+            let Err(error) = reading.await else { return };
+            if absence.replace(fleet::reason(&error)) != absence {
                 fleet::warn(&machine, &error);
             }
             if !self.follows {

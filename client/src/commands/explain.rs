@@ -6,7 +6,7 @@ use medulla_model::text::printable;
 use medulla_model::viewer::Query;
 
 use crate::connection::{Connection, unpack};
-use crate::json;
+use crate::{json, output};
 
 /// Say which evidence decided a task's state, and where its conversation comes from
 #[derive(Debug, clap::Args)]
@@ -31,11 +31,13 @@ impl Explain {
             connection.command_or_ask(Control::Explain(task.id), Query::Explain(task.id)).await?,
             Explanation
         );
-        let mut out = super::stdout();
+        let mut out = output::stdout();
         if self.json {
             json::write_line(&mut out, &serde_json::Value::from_iter(lines))?;
         } else {
-            lines.iter().try_for_each(|(label, value)| writeln!(out, "{label:14}{}", printable(value)))?;
+            lines.iter().try_for_each(|(label, value)| {
+                writeln!(out, "{:14}{}", printable(label), printable(value))
+            })?;
         }
         Ok(out.flush()?)
     }

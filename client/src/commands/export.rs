@@ -10,8 +10,8 @@ use medulla_model::viewer::Query;
 use serde_json::json;
 
 use crate::connection::{Connection, unpack};
-use crate::json;
 use crate::watch::{self, Painter};
+use crate::{json, output};
 
 /// Write a task's recording as asciicast v2
 ///
@@ -32,7 +32,7 @@ pub struct Export {
 impl Export {
     pub async fn execute(self) -> Result<()> {
         let (mut connection, task) = Connection::to_task(&self.task).await?;
-        let mut cast = Cast { out: super::stdout(), task, span: None };
+        let mut cast = Cast { out: output::stdout(), task, span: None };
         match connection.target.is_local() {
             true => copy_output(&mut connection, &mut cast).await?,
             false => paint_screens(&mut connection, &mut cast).await?,

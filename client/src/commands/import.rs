@@ -1,12 +1,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use medulla_model::control::{self, Control};
 use medulla_model::task::{TaskId, TaskName};
-use medulla_model::viewer::Answer;
 
-use crate::connection::Connection;
+use crate::connection::{Connection, unpack};
+use crate::output::say;
 
 /// Make a finished task of an agent's session file
 ///
@@ -35,13 +35,10 @@ impl Import {
             name: self.name,
             file: file.into(),
         };
-        let Answer::Imported(task, unreadable) =
-            Connection::open().await?.command(Control::Import(import)).await?
-        else {
-            bail!("the server answered another question");
-        };
+        let answer = Connection::open().await?.command(Control::Import(import)).await?;
+        let (task, unreadable) = unpack!(answer, Imported(task, unreadable));
         if unreadable > 0 {
-            eprintln!("medulla: lines that are not JSON records were left out: {unreadable}");
+            say!("medulla: lines that are not JSON records were left out: {unreadable}");
         }
         Ok(writeln!(io::stdout(), "{}", task.name)?)
     }

@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
 use crate::connection::{Connection, Patience, Target, unpack};
+use crate::output::{self, say};
 use crate::remotes::Remote;
 use crate::table::Table;
 use crate::{describe, fleet, json};
@@ -62,14 +63,12 @@ impl Ls {
             let asking = fleet::ask(machine.clone(), Patience::Brief, Query::List { all });
             others.spawn_on(async { (asking.await.and_then(tasks_in), machine) }, fleet::background());
         }
-        let (mut out, mut listing) = (super::stdout(), self.list_first().await?);
+        let (mut out, mut listing) = (output::stdout(), self.list_first().await?);
         let patience = || if self.json { Duration::MAX } else { prompt - Instant::now() };
         while let Ok(Some(answer)) = timeout(patience(), others.join_next()).await {
             listing.add(answer?);
         }
-        listing
-            .tasks
-            .sort_by(|a, b| fleet::by_need(&a.1, &b.1).then_with(|| a.0.remote().cmp(&b.0.remote())));
+        listing.tasks.sort_by(|a, b| a.1.by_need(&b.1).then_with(|| a.0.remote().cmp(&b.0.remote())));
         if self.json {
             listing.failures.iter().for_each(|(machine, error)| fleet::warn(machine, error));
             json::write_line(&mut out, &listing.objects())?;
@@ -85,7 +84,7 @@ impl Ls {
             listing.add(answer?);
         }
         if table.is_empty() && io::stdout().is_terminal() {
-            eprintln!("No tasks. Start one with `medulla run -- COMMAND`.");
+            say!("No tasks. Start one with `medulla run -- COMMAND`.");
         }
         Ok(())
     }
@@ -107,7 +106,7 @@ impl Ls {
             sizes = unpack!(connection.command(Control::Sizes(ids)).await?, Sizes).into_iter();
         }
         if machine.is_local() && Home::locate()?.is_nearly_full() {
-            eprintln!(
+            say!(
                 "The disk is nearly full, so tasks that print are held. `medulla rm` and `prune` make room."
             );
         }

@@ -23,12 +23,10 @@ mod shares;
 mod unshare;
 mod wait;
 
-use std::io::{self, BufWriter, IsTerminal, StdoutLock};
-use std::os::fd::AsFd;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use anyhow::{Context, Result};
 
 /// A verb, with its arguments.
 #[derive(Debug, clap::Subcommand)]
@@ -72,7 +70,8 @@ impl Command {
 
     /// Carries it out.
     pub fn execute(self) -> Result<ExitCode> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
         let outcome = runtime.block_on(async {
             match self {
                 Self::Run(command) => return command.execute().await,
@@ -108,23 +107,4 @@ impl Command {
         runtime.shutdown_background();
         outcome
     }
-}
-
-/// Whether `NO_COLOR` allows colour.
-pub(crate) fn wants_colour() -> bool {
-    std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
-}
-
-/// Standard output, for more than a line. Flush it, so that a failed write is an error.
-fn stdout() -> BufWriter<StdoutLock<'static>> {
-    BufWriter::with_capacity(64 << 10, io::stdout().lock())
-}
-
-/// Ends the process once its pipe loses its reader. A quiet task would give no write to fail.
-fn exit_when_unread() {
-    std::thread::spawn(|| {
-        if poll(&mut [PollFd::new(io::stdout().as_fd(), PollFlags::empty())], PollTimeout::NONE) == Ok(1) {
-            std::process::exit(0);
-        }
-    });
 }

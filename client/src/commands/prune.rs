@@ -7,7 +7,7 @@ use medulla_model::control::Control;
 use medulla_model::viewer::Query;
 
 use crate::connection::{Connection, unpack};
-use crate::describe;
+use crate::{describe, output};
 
 /// Delete the tasks that ended long ago
 ///
@@ -34,7 +34,7 @@ impl Prune {
         if !self.dry_run {
             connection.command(Control::Remove(ids)).await?;
         }
-        let (mut out, verb) = (super::stdout(), if self.dry_run { "would remove" } else { "removed" });
+        let (mut out, verb) = (output::stdout(), if self.dry_run { "would remove" } else { "removed" });
         for (task, size) in tasks.iter().zip(sizes) {
             writeln!(out, "{verb} {} ({}, {})", task.name, task.id, describe::size(size))?;
         }
@@ -44,10 +44,15 @@ impl Prune {
 
 /// Elsewhere a bare number is seconds, and `m` minutes. Here either guess could delete nearly everything.
 fn age(text: &str) -> Result<Duration, String> {
+    let lowercase = text.to_lowercase();
+    let units: Vec<_> =
+        lowercase.split(|c: char| !c.is_alphabetic()).filter(|unit| !unit.is_empty()).collect();
+    // After hours, it can only be minutes.
+    let may_be_months = units.iter().take_while(|unit| !unit.starts_with('h')).any(|&unit| unit == "m");
     if text.trim().parse::<f64>().is_ok_and(|number| number != 0.0) {
         return Err("give its unit, as in 12h or 30d".into());
-    } else if text.trim().ends_with('M') {
-        return Err("write min for minutes, or give the age in days, as in 90d".into());
+    } else if may_be_months {
+        return Err("write min for minutes, or months".into());
     }
     crate::duration::parse(text).map_err(|error| error.to_string())
 }

@@ -10,6 +10,7 @@ use medulla_model::viewer::Query;
 use serde_json::json;
 
 use crate::connection::{Patience, Target, Unreachable, unpack};
+use crate::output::{self, say};
 use crate::table::Table;
 use crate::{describe, fleet, json, remotes};
 
@@ -77,12 +78,12 @@ async fn add(name: &str, link: Option<String>) -> Result<()> {
     let remote = remotes::Remote::add(name, &link)?;
     match grant {
         Err(error) => {
-            eprintln!("Saved, though {}", printable(&remote.unreachable_because(&error.to_string())))
+            say!("Saved, though {}", printable(&remote.unreachable_because(&error.to_string())))
         }
         Ok(Grant { expires_at, .. }) => {
             remote.note_seen(now());
             if expires_at.is_some() {
-                eprintln!(
+                say!(
                     "The link expires {}; `--expires never` makes one that lasts.",
                     describe::expiry(expires_at)
                 );
@@ -95,7 +96,7 @@ async fn add(name: &str, link: Option<String>) -> Result<()> {
 fn read_link() -> Result<String> {
     let (mut text, mut input) = (String::new(), io::stdin().lock().take(MAX_INPUT));
     let read = if io::stdin().is_terminal() {
-        eprint!("Paste the link: ");
+        write!(io::stderr(), "Paste the link: ").ok();
         input.read_line(&mut text)
     } else {
         input.read_to_string(&mut text)
@@ -142,11 +143,11 @@ async fn list(as_json: bool) -> Result<()> {
             trouble.unwrap_or_default(),
         ]);
     }
-    let mut out = super::stdout();
+    let mut out = output::stdout();
     if as_json {
         json::write_line(&mut out, &objects)?;
     } else if rows.is_empty() && io::stdout().is_terminal() {
-        eprintln!("No remotes. Add one with `medulla remote add NAME`.");
+        say!("No remotes. Add one with `medulla remote add NAME`.");
     } else {
         let last = if rows.iter().any(|[.., trouble]| !trouble.is_empty()) { "TROUBLE" } else { "" };
         Table::new(["NAME", "STATE", "LAST SEEN", "EXPIRES", "RELAY", last]).write(&mut out, &rows)?;

@@ -8,7 +8,7 @@ use medulla_model::time::Timestamp;
 use medulla_model::viewer::Query;
 
 use crate::connection::{Connection, unpack};
-use crate::json;
+use crate::{json, output};
 
 /// Print a task's screen
 ///
@@ -51,7 +51,7 @@ impl Screen {
             }
         };
         let screen = patch.apply(None)?;
-        let mut out = super::stdout();
+        let mut out = output::stdout();
         if self.json {
             json::write_line(&mut out, &json::screen(task, &screen))?;
         } else {

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
 use crate::connection::{Connection, Patience, Target, unpack};
-use crate::{fleet, json};
+use crate::{fleet, json, output};
 
 /// Search every task's transcript
 ///
@@ -56,10 +56,10 @@ impl Search {
     pub async fn execute(self) -> Result<ExitCode> {
         let pattern = Pattern { text: self.text, is_regex: self.regex, ignores_case: self.ignore_case };
         let mut printer = Printer {
-            out: super::stdout(),
+            out: output::stdout(),
             matcher: pattern.compile()?,
             context: self.context.into(),
-            is_coloured: io::stdout().is_terminal() && super::wants_colour(),
+            is_coloured: io::stdout().is_terminal() && output::wants_colour(),
             as_json: self.json,
             machine: Target::Local,
             last: None,
@@ -184,7 +184,10 @@ impl<W: Write> Printer<W> {
         let mut hits: Vec<_> =
             (0..lines.len()).filter(|&index| self.matcher.is_match(lines[index])).collect();
         hits.extend(hits.is_empty().then_some(0));
-        let is_near = |index: usize| hits.iter().any(|hit| hit.abs_diff(index) <= self.context);
+        let is_near = |index: usize| {
+            let nearest = hits.partition_point(|hit| hit + self.context < index);
+            hits.get(nearest).is_some_and(|&hit| hit <= index + self.context)
+        };
         let near: Vec<_> = (0..lines.len()).filter(|&index| is_near(index)).collect();
         near.into_iter().try_for_each(|index| self.line(name, role, lines[index]))
     }

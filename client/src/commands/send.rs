@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use medulla_model::control::{self, Control};
 use medulla_model::input::{Key, MAX_MESSAGE_BYTES, Text};
 
-use super::wait::within;
 use crate::connection::Connection;
+use crate::time_limit::within;
 
 /// Submit a message to a task, or press keys in it
 ///
@@ -67,7 +67,10 @@ impl Send {
 /// Standard input, without the mark that an editor may put first or the line end that comes last.
 fn read_message() -> Result<String> {
     let mut bytes = Vec::new();
-    io::stdin().take(2 * MAX_MESSAGE_BYTES as u64).read_to_end(&mut bytes)?;
+    io::stdin()
+        .take(2 * MAX_MESSAGE_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .context("cannot read the message from standard input")?;
     let text = String::from_utf8(bytes).context("the message on standard input is not UTF-8")?;
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }

@@ -1,15 +1,15 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use medulla_link::RelayUrl;
 use medulla_local::Config;
 use medulla_model::control::Control;
 use medulla_model::share::{NewShare, RelayAccess, Scope, ShareId, ShareInfo};
-use medulla_model::viewer::Answer;
 
-use crate::connection::{Connection, relay_access, require_own};
+use crate::connection::{Connection, relay_access, require_own, unpack};
 use crate::duration;
+use crate::output::say;
 
 /// Print a read-only link to tasks
 ///
@@ -62,20 +62,19 @@ impl Share {
             id: ShareId(getrandom::u32()?),
             scope: if self.all { Scope::All } else { Scope::Only(tasks) },
             relay: relay.as_ref().map(RelayUrl::to_string),
-            access: RelayAccess { token, ..relay_access(&config)? },
+            access: RelayAccess { token, ..relay_access(&config, relay.as_ref())? },
             lifetime: self.expires,
         };
-        let Answer::Shared(share, link) = connection.command(Control::Share(share.into())).await? else {
-            bail!("the server answered another question");
-        };
+        let (share, link) =
+            unpack!(connection.command(Control::Share(share.into())).await?, Shared(share, link));
         writeln!(io::stdout(), "{link}")?;
-        eprintln!("{}", exposure(&share));
+        say!("{}", exposure(&share));
         match relay.filter(|relay| !relay.is_loopback()) {
             None => {
-                eprintln!("The link works only on this machine; --relay names a relay that others can reach.")
+                say!("The link works only on this machine; --relay names a relay that others can reach.")
             }
             Some(relay) if !relay.is_secure() => {
-                eprintln!("Browsers need https://, so only medulla can open it.")
+                say!("Browsers need https://, so only medulla can open it.")
             }
             Some(_) => {}
         }

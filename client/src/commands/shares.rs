@@ -5,6 +5,7 @@ use medulla_model::control::Control;
 use medulla_model::share::{Scope, ShareInfo};
 
 use crate::connection::{Connection, unpack};
+use crate::output::{self, say};
 use crate::table::Table;
 use crate::{describe, json};
 
@@ -20,14 +21,14 @@ pub struct Shares {
 impl Shares {
     pub async fn execute(self) -> Result<()> {
         let shares = unpack!(Connection::open().await?.command(Control::Shares).await?, Shares);
-        let mut out = super::stdout();
+        let mut out = output::stdout();
         if self.json {
             json::write_line(&mut out, &shares.iter().map(json::share).collect::<Vec<_>>())?;
         } else if !shares.is_empty() {
             let rows: Vec<_> = shares.iter().map(row).collect();
             Table::new(["ID", "TASKS", "EXPIRES", "VIEWERS", "RELAY"]).write(&mut out, &rows)?;
         } else if io::stdout().is_terminal() {
-            eprintln!("No shares. Make one with `medulla share TASK`.");
+            say!("No shares. Make one with `medulla share TASK`.");
         }
         Ok(out.flush()?)
     }

@@ -6,15 +6,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use medulla_model::control::Control;
 use medulla_model::task::{State, TaskInfo};
-use medulla_model::transcript::{BadPattern, Block, ChangesQuery, Follow, Kind, Pattern, Rev, styled};
+use medulla_model::transcript::{BadPattern, Block, ChangesQuery, Follow, Pattern, Rev, styled};
 use medulla_model::viewer::Query;
 use regex::Regex;
 use tokio::time::timeout;
 
 use crate::connection::{Connection, Patience, Target, Unreachable, unpack};
 use crate::describe;
-
-const TIMED_OUT: u8 = 124;
+use crate::time_limit::within;
 
 /// Even the shortest time-out leaves this long for reaching another machine.
 const LEAST_TO_CONNECT: Duration = Duration::from_secs(1);
@@ -90,7 +89,7 @@ impl Wait {
         let mut began = Instant::now();
         let (mut connection, task) = match self.connect().await? {
             Ok(connected) => connected,
-            Err(standing) => return within(self.timeout, began, &standing, pending()).await,
+            Err(situation) => return within(self.timeout, began, &situation, pending()).await,
         };
         if connection.target.is_local() {
             began = Instant::now();
@@ -98,8 +97,8 @@ impl Wait {
         connection.set_patience(Patience::Endless);
         let name = connection.target.qualify(&task.name);
         if self.children {
-            let standing = format!("a child of '{name}' is still busy");
-            return within(self.timeout, began, &standing, children(&mut connection, &task)).await;
+            let situation = format!("a child of '{name}' is still busy");
+            return within(self.timeout, began, &situation, children(&mut connection, &task)).await;
         } else if self.states.is_empty() && self.text.is_none() {
             let limit = self.timeout.filter(|_| !task.state.has_ended());
             return within(limit, began, &format!("'{name}' is still running"), end(&mut connection, &task))
@@ -146,13 +145,14 @@ impl Wait {
             follow: None,
         };
         let matching = |block: &Block| {
-            let mut texts = block.parts().map(|part| styled::plain(part.text).into_owned());
-            texts.find(|text| self.text.as_ref().is_none_or(|pattern| pattern.is_match(text)))
+            let mut texts = block.parts().map(|part| styled::plain(part.text));
+            texts
+                .find(|text| self.text.as_ref().is_none_or(|pattern| pattern.is_match(text)))
+                .map(String::from)
         };
         loop {
             let changes = unpack!(connection.ask(Query::Changes(query.clone())).await?, Changes);
-            let mut present =
-                changes.blocks.iter().filter(|block| matches!(block.kind, Kind::Output | Kind::Message));
+            let mut present = changes.blocks.iter().filter(|block| block.kind.has_text());
             if let Some(text) = present.find_map(matching) {
                 return self.text.iter().try_for_each(|_| Ok(writeln!(io::stdout(), "{text}")?));
             }
@@ -191,20 +191,6 @@ async fn children(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCo
         writeln!(io::stdout(), "{} {}", connection.target.qualify(child.name), describe::state(child.state))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// The outcome of `work`, or `limit` after it `began`, a word on how things stand and the status for a time-out.
-pub(super) async fn within(
-    limit: Option<Duration>,
-    began: Instant,
-    standing: &str,
-    work: impl Future<Output = Result<ExitCode>>,
-) -> Result<ExitCode> {
-    let limit = limit.unwrap_or(Duration::MAX);
-    timeout(limit.saturating_sub(began.elapsed()), work).await.unwrap_or_else(|_| {
-        eprintln!("medulla: {standing} after {}", humantime::format_duration(limit));
-        Ok(TIMED_OUT.into())
-    })
 }
 
 fn pattern(text: &str) -> Result<Regex, BadPattern> {

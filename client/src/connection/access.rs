@@ -1,11 +1,12 @@
 //! What this user's settings say of relays.
 
 use anyhow::{Context, Result};
+use medulla_link::RelayUrl;
 use medulla_local::Config;
 use medulla_model::share::RelayAccess;
 
-/// How this user reaches relays, but for a host's token.
-pub fn relay_access(config: &Config) -> Result<RelayAccess> {
+/// How this user reaches a relay, or else the embedded one, but for a host's token.
+pub fn relay_access(config: &Config, relay: Option<&RelayUrl>) -> Result<RelayAccess> {
     // A server may have been started without the variable, so what it names goes along with a share.
     let file = config
         .relay_ca
@@ -15,6 +16,7 @@ pub fn relay_access(config: &Config) -> Result<RelayAccess> {
         std::fs::read_to_string(&file)
             .with_context(|| format!("cannot read the certificates in {}", file.display()))
     };
-    let trusted_certificates = file.map(read).transpose()?;
+    let trusted_certificates =
+        file.filter(|_| relay.is_some_and(RelayUrl::is_secure)).map(read).transpose()?;
     Ok(RelayAccess { token: None, trusted_certificates, poll_only: medulla_local::is_push_disabled() })
 }

@@ -52,7 +52,8 @@ pub struct Linked {
 
 impl Linked {
     pub async fn open(link: Link, target: Target, patience: Patience) -> Result<Self> {
-        let viewer = Viewer::open(link, &relay_access(&Config::load()?)?)?;
+        let access = relay_access(&Config::load()?, Some(&link.relay))?;
+        let viewer = Viewer::open(link, &access)?;
         let mut linked = Self { viewer, target, patience, session: (Instant::now(), 0), has_served: false };
         let silent_at = linked.target.remote().and_then(|remote| remote.last_silent());
         let limit = match patience {

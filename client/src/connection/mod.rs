@@ -21,8 +21,11 @@ pub use target::{Target, require_own};
 /// Takes one kind of [`Answer`] apart.
 macro_rules! unpack {
     ($answer:expr, $kind:ident) => {
+        unpack!($answer, $kind(value))
+    };
+    ($answer:expr, $kind:ident($($field:ident),+)) => {
         match $answer {
-            medulla_model::viewer::Answer::$kind(value) => value,
+            medulla_model::viewer::Answer::$kind($($field),+) => ($($field),+),
             _ => anyhow::bail!("the server answered another question"),
         }
     };
@@ -150,13 +153,15 @@ impl Connection {
         if self.target.is_local() { self.command(control).await } else { self.ask(query).await }
     }
 
-    /// Asks a question whose answer [`Self::standing_answer`] gives, unless one is standing already.
-    pub async fn stand(&mut self, query: Query) {
-        if self.standing.is_none() {
+    /// Asks a question whose answer [`Self::standing_answer`] gives, unless one is standing already. Says whether it did.
+    pub async fn stand(&mut self, query: Query) -> bool {
+        let is_free = self.standing.is_none();
+        if is_free {
             self.last_call += 1;
             self.standing = Some(Standing { call: self.last_call, query: query.clone(), answer: None });
             self.send(Request::Call(self.last_call, query)).await;
         }
+        is_free
     }
 
     /// Waits for ever if no question is standing. Cancel safe.
@@ -176,34 +181,34 @@ impl Connection {
     async fn answer(&mut self) -> Result<Option<Answer>> {
         loop {
             match self.next_answer().await? {
-                Progress::Answered(call, answer) if call == self.last_call => return Ok(Some(answer?)),
-                Progress::Reconnected => return Ok(None),
+                Step::Answered(call, answer) if call == self.last_call => return Ok(Some(answer?)),
+                Step::Reconnected => return Ok(None),
                 _ => {}
             }
         }
     }
 
-    async fn next_answer(&mut self) -> Result<Progress> {
+    async fn next_answer(&mut self) -> Result<Step> {
         if !self.is_broken {
             match (self.recv().await?, &mut self.standing) {
                 (Some(Reply::Answer(call, answer)), Some(standing)) if call == standing.call => {
                     standing.answer = Some(answer)
                 }
-                (Some(Reply::Answer(call, answer)), _) => return Ok(Progress::Answered(call, answer)),
+                (Some(Reply::Answer(call, answer)), _) => return Ok(Step::Answered(call, answer)),
                 (reply, _) => self.is_broken = reply.is_none(),
             }
-            return Ok(Progress::Other);
+            return Ok(Step::Other);
         }
         self.reconnect().await?;
         self.is_broken = false;
         if let Some(standing) = self.standing.as_ref().filter(|standing| standing.answer.is_none()) {
             self.send(Request::Call(standing.call, standing.query.clone())).await;
         }
-        Ok(Progress::Reconnected)
+        Ok(Step::Reconnected)
     }
 }
 
-enum Progress {
+enum Step {
     Answered(CallId, Result<Answer, Refusal>),
     Reconnected,
     Other,

@@ -2,14 +2,19 @@
 //! fails just as that does.
 
 use std::path::Path;
-use std::process::Stdio;
+use std::pin::pin;
+use std::process::{Output, Stdio};
 
 use anyhow::Result;
 use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
+use nix::sys::signal::kill;
+use nix::unistd::Pid;
 use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
+
+use crate::watch::signals::{ENDING, Signals, exit_on};
 
 pub enum Action {
     Send(TaskId, String),
@@ -53,7 +58,7 @@ impl Action {
         if let (Some(mut stdin), Self::Send(_, text)) = (child.stdin.take(), &self) {
             stdin.write_all(text.as_bytes()).await?;
         }
-        let output = child.wait_with_output().await?;
+        let output = finish(child).await?;
         let [printed, said] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         Ok(match (said.strip_prefix("medulla: "), self) {
             (Some(error), _) => Report::Note(error.trim().into()),
@@ -61,6 +66,20 @@ impl Action {
             (None, Self::Start(_)) => Report::Started(printed.trim().into(), began),
             (None, _) => Report::Note(done.into()),
         })
+    }
+}
+
+/// Waits for a command. A signal that would end the dashboard ends an attach first, which gives the terminal back.
+async fn finish(child: Child) -> Result<Output> {
+    let attached = child.id().filter(|_| child.stdout.is_none());
+    let (mut signals, mut output) = (Signals::catch(ENDING)?, pin!(child.wait_with_output()));
+    tokio::select! {
+        output = &mut output => Ok(output?),
+        signal = signals.next(), if attached.is_some() => {
+            attached.into_iter().try_for_each(|pid| kill(Pid::from_raw(pid as i32), signal))?;
+            output.await?;
+            exit_on(signal)
+        }
     }
 }
 

@@ -26,7 +26,7 @@ const TILE: (u16, u16) = (38, 10);
 const HELP: &str = "\
 ↑ ↓ j k    select a task; so do a click and the wheel
 Enter      watch it, read-only; q comes back
-i          work in it; Ctrl-\\ comes back
+i          work in it; the status line says how to come back
 t          its transcript, or its screen; PageUp and PageDown scroll
 g          several screens at once
 /          filter; Esc clears
@@ -110,7 +110,7 @@ fn frame_of<'a>(title: impl Into<Line<'a>>, is_lit: bool) -> Block<'a> {
     Block::bordered().border_type(kind).border_style(style).title(title.into().not_dim())
 }
 
-fn standing(task: &TaskInfo) -> Span<'static> {
+fn state_label(task: &TaskInfo) -> Span<'static> {
     let colour = match task.state {
         TaskState::Waiting => Color::Yellow,
         TaskState::Idle | TaskState::Parked => Color::Green,
@@ -140,11 +140,11 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
             if Some(index) == selected { '›' } else { ' ' },
             if depth > 0 { format!("{}└ ", "  ".repeat((depth - 1).min(4))) } else { String::new() }
         );
-        let (standing, shared) = (standing(task), if task.watchers.is_some() { " ⇡" } else { "" });
-        let name = clip(&format!("{indent}{name}{shared}"), width.saturating_sub(standing.width() + 2));
-        let gap = " ".repeat(width.saturating_sub(name.width() + standing.width() + 1));
+        let (state_label, shared) = (state_label(task), if task.watchers.is_some() { " ⇡" } else { "" });
+        let name = clip(&format!("{indent}{name}{shared}"), width.saturating_sub(state_label.width() + 2));
+        let gap = " ".repeat(width.saturating_sub(name.width() + state_label.width() + 1));
         let style = if Some(index) == selected { Style::new().bold().reversed() } else { Style::new() };
-        lines.push((*key, Line::from_iter([Span::from(name + &gap).style(style), " ".into(), standing])));
+        lines.push((*key, Line::from_iter([Span::from(name + &gap).style(style), " ".into(), state_label])));
         let question =
             |text: &String| clip(&format!("{:1$}{2}", "", indent.width() + 1, printable(text)), width);
         lines.extend(task.question.as_ref().map(|text| (*key, Line::from(question(text).yellow()))));
@@ -162,7 +162,7 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
 }
 
 fn heading(task: &Entry, what: &str) -> Line<'static> {
-    Line::from_iter([format!(" {} ", task.name).bold(), standing(&task.info), format!(" {what}").into()])
+    Line::from_iter([format!(" {} ", task.name).bold(), state_label(&task.info), format!(" {what}").into()])
 }
 
 fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskKey> {

@@ -7,7 +7,6 @@ use medulla_model::time::Timestamp;
 
 use super::machines::TaskKey;
 use crate::connection::Target;
-use crate::fleet;
 
 /// A task in the list.
 #[derive(Clone)]
@@ -52,7 +51,7 @@ impl List {
             name: target.qualify(&info.name),
             info,
         }));
-        self.tasks.sort_by(|a, b| fleet::by_need(&a.info, &b.info).then(a.key.machine.cmp(&b.key.machine)));
+        self.tasks.sort_by(|a, b| a.info.by_need(&b.info).then(a.key.machine.cmp(&b.key.machine)));
         self.arrange(place);
     }
 

@@ -23,18 +23,18 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::connection::this_program;
-use crate::fleet;
 use crate::history::History;
 use crate::watch::{MOUSE, Terminal, copy_command};
+use crate::{fleet, output};
 use actions::{Action, Report};
 use machines::{Machines, News, TaskKey};
 use state::{Intent, Mode, State};
 use watches::Watches;
 
 /// However much happens, it is drawn no more often than this. After a rest, a few frames may come at once:
-/// a key, and then the screen that it asked for.
+/// the empty frame, the list, and then the screen that the list asked for.
 const FRAME: Duration = Duration::from_millis(16);
-const BURST: u32 = 3;
+const BURST: u32 = 6;
 
 struct Dashboard {
     machines: Machines,
@@ -75,8 +75,9 @@ pub async fn run() -> Result<()> {
 impl Dashboard {
     /// Has the terminal until the user leaves, or chooses an action that needs it.
     async fn show(&mut self, program: &Path) -> Result<Option<Action>> {
-        let (mut terminal, mut events) =
-            (Terminal::take_over(&format!("{MOUSE}\x1b[?2004h\x1b[2J"))?, EventStream::new());
+        let mut terminal = Terminal::take_over(&format!("{MOUSE}\x1b[?2004h\x1b[2J"))?;
+        // Unlike a thread of our own, this stops reading when it is dropped, and so leaves the keys to an attach.
+        let mut events = EventStream::new();
         let new_canvas = || {
             ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout())))
         };
@@ -141,7 +142,7 @@ impl Dashboard {
         let mut shown = Vec::new();
         canvas.draw(|frame| {
             shown = draw::draw(frame, &mut self.state, &self.watches);
-            if !crate::commands::wants_colour() {
+            if !output::wants_colour() {
                 frame
                     .buffer_mut()
                     .content
@@ -163,6 +164,7 @@ impl Dashboard {
     fn take_in(&mut self, machine: usize, news: News) -> Result<()> {
         let Some(target) = self.machines.target(machine) else {
             self.state.list.forget(machine);
+            self.watches.reconnect(machine);
             return Ok(());
         };
         match news {

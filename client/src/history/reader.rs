@@ -128,9 +128,7 @@ impl Reader {
                     return Ok(());
                 };
                 let parts = self.window.parts.range(a.min(b)..=a.max(b)).map(|(_, part)| part);
-                let text: String = parts
-                    .map(|part| styled::plain(&part.text[..part.text.len() - usize::from(part.continues)]))
-                    .collect();
+                let text: String = parts.map(|part| styled::plain(part.running_text())).collect();
                 self.page.note = format!("lines copied: {}", text.lines().count());
                 self.page.copied = Some((
                     self.page.copied.as_ref().map_or(0, |(count, _)| count + 1),
@@ -256,9 +254,8 @@ impl Reader {
         };
         (self.shown, self.page.rows) = rows.into_iter().unzip();
         self.page.line = self.shown.first().map_or(0, |top| top.0);
-        if self.selection.is_none() {
-            self.window.trim_around(self.page.line);
-        }
+        let (top, (a, b)) = (self.page.line, self.selection.unwrap_or((self.page.line, self.page.line)));
+        self.window.trim_around(top.min(a).min(b), top.max(a).max(b));
         Ok(())
     }
 

@@ -101,12 +101,12 @@ impl Window {
         Ok(())
     }
 
-    /// Lets go of what is far from `seq`.
-    pub fn trim_around(&mut self, seq: Seq) {
-        if let Some((&start, _)) = self.parts.range(..seq).rev().nth(KEPT) {
+    /// Lets go of what is far from the parts between `first` and `last`.
+    pub fn trim_around(&mut self, first: Seq, last: Seq) {
+        if let Some((&start, _)) = self.parts.range(..first).rev().nth(KEPT) {
             (self.parts, self.start) = (self.parts.split_off(&start), start);
         }
-        if let Some((&end, _)) = self.parts.range(seq..).nth(KEPT) {
+        if let Some((&end, _)) = self.parts.range(last..).nth(KEPT) {
             self.cut_at(end);
         }
     }
@@ -140,10 +140,7 @@ impl Window {
             let replaced = block.id..block.id + block.count();
             self.parts.retain(|_, part| part.message.is_some() || !replaced.contains(&part.id));
         }
-        fresh
-            .iter()
-            .filter(|block| matches!(block.kind, Kind::Output | Kind::Message))
-            .for_each(|block| self.insert(block));
+        fresh.iter().filter(|block| block.kind.has_text()).for_each(|block| self.insert(block));
         self.cursor = self.cursor.max(changes.through);
         if self.cursor < changes.head && self.has_tail() {
             self.cut_at(self.parts.last_key_value().map_or(self.start, |(&seq, _)| seq));

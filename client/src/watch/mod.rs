@@ -4,6 +4,7 @@ mod keyboard;
 mod painter;
 mod replay;
 mod scrollback;
+pub mod signals;
 mod status;
 mod stream;
 mod terminal;
@@ -23,6 +24,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::connection::Connection;
 use crate::describe;
+use crate::output::say;
 use keyboard::Keyboard;
 pub use painter::{Painter, paint};
 pub use replay::{Replay, SPEEDS};
@@ -92,7 +94,7 @@ impl Watch {
         if !is_interactive {
             return Ok(ExitCode::SUCCESS);
         } else if !task.state.has_ended() {
-            eprintln!("[detached from {}]", task.name);
+            say!("[detached from {}]", task.name);
             return Ok(ExitCode::SUCCESS);
         }
         // As when a program ends in this terminal, what it last showed stays to be read.
@@ -103,7 +105,7 @@ impl Watch {
             .into_iter()
             .flat_map(|screen| &screen.rows)
             .map(|row| row.text() + "\n");
-        eprintln!(
+        say!(
             "{}",
             format!(
                 "{}\n[{} {}]",

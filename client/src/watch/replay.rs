@@ -117,8 +117,7 @@ impl Replay {
             return (!self.task.state.has_ended()).then_some(LIVE_EDGE_CHECK);
         };
         if self.skips_idle {
-            reel.position =
-                reel.position.max(Timestamp(next.0.saturating_sub(LONGEST_PAUSE.as_millis() as u64)));
+            reel.position = reel.position.max(*next - LONGEST_PAUSE);
         }
         Some(next.since(reel.position).div_f64(self.speed).min(Duration::from_secs(1)))
     }

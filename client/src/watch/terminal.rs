@@ -9,12 +9,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crossterm::event::{self, Event};
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode, is_raw_mode_enabled, window_size};
-use futures_util::future::select_all;
-use nix::sys::signal::{Signal, raise};
-use tokio::signal::unix::{self, SignalKind};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use tokio::sync::mpsc;
 
 use super::keyboard::RESET_MODES;
+use super::signals::{DISTURBING, ENDING, Signals, exit_on};
 
 /// The alternate screen, without autowrap.
 const ENTER: &str = "\x1b[?1049h\x1b[?7l";
@@ -25,16 +25,10 @@ pub const MOUSE: &str = "\x1b[?1002h\x1b[?1006h";
 /// Ends any update, link and style, then restores the cursor, autowrap and the primary screen.
 const LEAVE: &str = "\x1b[?2026l\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b[?25h\x1b[?7h\x1b[?1049l";
 
-/// The first three disturb the view; the rest end the program.
-const CAUGHT: [Signal; 10] = {
-    use Signal::*;
-    [SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM]
-};
-
 pub struct Terminal {
     /// Standard output without its line buffer, so that a frame is one write.
     output: File,
-    signals: Vec<unix::Signal>,
+    signals: Signals,
     /// Columns and rows.
     pub size: (usize, usize),
     /// The output that sets its input modes.
@@ -61,10 +55,9 @@ pub fn copy_command(text: &str) -> String {
 
 impl Terminal {
     pub fn take_over(modes: &str) -> Result<Self> {
-        let signals = CAUGHT.iter().map(|&signal| unix::signal(SignalKind::from_raw(signal as i32)));
+        let signals = Signals::catch(DISTURBING.into_iter().chain(ENDING))?;
         let output = io::stdout().as_fd().try_clone_to_owned()?.into();
-        let mut terminal =
-            Self { signals: signals.collect::<io::Result<_>>()?, output, size: size(), modes: modes.into() };
+        let mut terminal = Self { signals, output, size: size(), modes: modes.into() };
         let report_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             give_back();
@@ -81,10 +74,10 @@ impl Terminal {
     /// Waits until the terminal must be drawn anew, and says whether its modes were reset too. On a
     /// signal to end, exits with the status that a shell gives for it. Cancel safe.
     pub async fn next_disturbance(&mut self) -> Result<bool> {
-        let (_, index, _) = select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-        match CAUGHT[index] {
+        let signal = self.signals.next().await;
+        match signal {
             Signal::SIGWINCH => self.size = size(),
-            Signal::SIGTSTP => self.suspend()?,
+            Signal::SIGTSTP => self.stop(Pid::this())?,
             Signal::SIGCONT => {
                 // After a SIGSTOP, the shell will have put its own settings back.
                 give_back();
@@ -92,16 +85,21 @@ impl Terminal {
             }
             signal => {
                 give_back();
-                std::process::exit(128 + signal as i32);
+                exit_on(signal);
             }
         }
-        Ok(CAUGHT[index] != Signal::SIGWINCH)
+        Ok(signal != Signal::SIGWINCH)
     }
 
-    /// Stops this process until the shell continues it.
+    /// Does what Ctrl-Z does: it stops the shell's whole job, of which this may be only a child.
     pub fn suspend(&mut self) -> Result<()> {
+        self.stop(Pid::from_raw(0))
+    }
+
+    /// Returns when the shell continues it.
+    fn stop(&mut self, processes: Pid) -> Result<()> {
         give_back();
-        raise(Signal::SIGSTOP)?;
+        kill(processes, Signal::SIGSTOP)?;
         self.enter()
     }
 

@@ -63,9 +63,8 @@ impl Config {
     pub fn directory() -> Result<PathBuf> {
         let named = path_variable(Self::DIRECTORY_VARIABLE).or_else(|| path_variable(Home::VARIABLE));
         let directory = named.or_else(|| xdg_directory("XDG_CONFIG_HOME", ".config"));
-        Ok(std::path::absolute(
-            directory.context("cannot tell where your home directory is; set MEDULLA_HOME")?,
-        )?)
+        let directory = directory.context("cannot tell where your home directory is; set MEDULLA_HOME")?;
+        std::path::absolute(&directory).with_context(|| format!("cannot find {}", directory.display()))
     }
 
     /// Daemons always have `MEDULLA_HOME` set, so they are told the directory in this.

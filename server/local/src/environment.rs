@@ -8,6 +8,9 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 /// The variable that holds a task's id, inside that task.
 pub const TASK_VARIABLE: &str = "MEDULLA_TASK";
 
+/// Set for the `notify` command, which is given [`TASK_VARIABLE`] and yet is no part of that task.
+pub const NOTIFIER_VARIABLE: &str = "MEDULLA_NOTIFIER";
+
 /// The time on this machine's clock.
 pub fn now() -> Timestamp {
     std::time::SystemTime::now().into()

@@ -11,6 +11,8 @@ pub mod wire;
 
 pub use config::{CommandLine, Config, parse_toml};
 pub use daemon::Daemon;
-pub use environment::{TASK_VARIABLE, is_push_disabled, now, raise_file_limit, relay_token};
+pub use environment::{
+    NOTIFIER_VARIABLE, TASK_VARIABLE, is_push_disabled, now, raise_file_limit, relay_token,
+};
 pub use home::Home;
 pub use listener::Listener;

@@ -1,5 +1,6 @@
 //! What there is to know about a task.
 
+use std::cmp::{Ordering, Reverse};
 use std::fmt;
 use std::str::FromStr;
 
@@ -189,6 +190,19 @@ pub struct TaskInfo {
     pub rev: Rev,
     /// How many watch it through links, if it is shared. Only the owner is told.
     pub watchers: Option<u32>,
+}
+
+impl TaskInfo {
+    /// The order of every list: waiting tasks from the one that has waited longest, then idle ones, then
+    /// the other live ones, then the ended from the latest.
+    pub fn by_need(&self, other: &Self) -> Ordering {
+        let need = |task: &Self| match task.state {
+            State::Waiting => (0, Some(task.state_since), None),
+            State::Idle => (1, None, None),
+            state => (2, None, state.has_ended().then_some(Reverse(task.state_since))),
+        };
+        need(self).cmp(&need(other))
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Points in time.
 
 use std::fmt;
+use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,24 @@ impl Timestamp {
     /// The time from `earlier` to this one, or zero if it is not earlier.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+}
+
+/// It stops at the last time that can be written.
+impl Add<Duration> for Timestamp {
+    type Output = Self;
+
+    fn add(self, time: Duration) -> Self {
+        Self((u128::from(self.0) + time.as_millis()).min(Self::LAST.into()) as u64)
+    }
+}
+
+/// It stops at the epoch.
+impl Sub<Duration> for Timestamp {
+    type Output = Self;
+
+    fn sub(self, time: Duration) -> Self {
+        Self(u128::from(self.0).saturating_sub(time.as_millis()) as u64)
     }
 }
 

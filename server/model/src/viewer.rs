@@ -93,7 +93,7 @@ pub enum Query {
 pub enum Reply {
     /// The next frame of a task's stream.
     Frame(TaskId, Frame),
-    /// A watched task: sent as its stream starts, and after its last frame.
+    /// A watched task: sent as its stream starts, when its state changes, and after its last frame.
     Status(TaskInfo),
     /// A stream cannot go on.
     Closed(TaskId, Refusal),

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::mailbox::{Label, quota};
 
-/// New mailboxes and wrong tokens from one IP address: in a second, and at least in a burst.
+/// New mailboxes from one IP address: in a second, and at least in a burst.
 const OPENINGS: (u32, u32) = (500, 5_000);
 
 pub struct Gate {
@@ -49,18 +49,18 @@ impl Gate {
     }
 
     /// The label of the mailbox that `owner` may use.
-    pub fn admit(&self, owner: &Owner, client: IpAddr) -> Result<Label, Refusal> {
+    pub fn admit(&self, owner: &Owner) -> Result<Label, Refusal> {
         let host = match &owner.role {
             Role::Viewer(host) => Some(*host),
-            Role::Host { token } => self.check_token(token.as_deref(), client).map(|()| None)?,
+            Role::Host { token } => self.check_token(token.as_deref()).map(|()| None)?,
         };
         Ok(Label { address: owner.key.address(), host })
     }
 
-    pub fn check_token(&self, token: Option<&str>, client: IpAddr) -> Result<(), Refusal> {
+    pub fn check_token(&self, token: Option<&str>) -> Result<(), Refusal> {
         let given = token.map(|token| Sha256::digest(token).into());
         if self.token_digest.is_some() && given != self.token_digest {
-            return self.count_opening(client).and(Err(Refusal::Token));
+            return Err(Refusal::Token);
         }
         Ok(())
     }

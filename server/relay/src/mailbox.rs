@@ -16,6 +16,9 @@ use tokio_util::sync::CancellationToken;
 /// The most that may wait in one mailbox. More is dropped, and the session that loses it starts over.
 const MAX_BYTES: usize = 8 << 20;
 
+/// More of the relay's own word in a row says nothing new, and anyone could fill its memory by causing it.
+const MAX_REPEATS: usize = 8;
+
 /// A polled mailbox goes when it has not been polled for this long.
 const UNPOLLED: Duration = POLL_WAIT.saturating_add(Duration::from_secs(15));
 
@@ -107,7 +110,10 @@ impl Mailbox {
     /// Adds an envelope with its share of the relay's memory, and says whether there was room for it.
     pub fn put(&self, envelope: Envelope, share: OwnedSemaphorePermit) -> bool {
         let mut queue = self.queue.lock();
-        if queue.bytes + share.num_permits() > MAX_BYTES {
+        let repeats = || queue.envelopes.iter().rev().take_while(|(last, _)| *last == envelope).count();
+        if envelope.payload.is_empty() && repeats() >= MAX_REPEATS {
+            return true;
+        } else if queue.bytes + share.num_permits() > MAX_BYTES {
             return false;
         }
         queue.bytes += share.num_permits();

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::Extension;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
@@ -13,7 +12,6 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
-use crate::listen::Client;
 use crate::office::Office;
 
 #[derive(Default)]
@@ -36,11 +34,10 @@ impl Metrics {
 /// How busy a relay is, is told only to those who may host on it.
 pub async fn scrape(
     State(office): State<Arc<Office>>,
-    Extension(client): Extension<Client>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, impl IntoResponse> {
     let token = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    if office.gate.check_token(token.map(|(_scheme, token)| token.trim()), client.address).is_err() {
+    if office.gate.check_token(token.map(|(_scheme, token)| token.trim())).is_err() {
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         return Err((StatusCode::UNAUTHORIZED, challenge, "give the relay's token as a bearer token\n"));
     }

@@ -220,7 +220,7 @@ mod tests {
 
     fn open(office: &Office, role: Role) -> Result<Arc<Mailbox>, Refusal> {
         let (owner, client) = (Owner { key: MailboxKey::generate(), role }, Ipv4Addr::LOCALHOST.into());
-        office.open(office.gate.admit(&owner, client)?, None, client)
+        office.open(office.gate.admit(&owner)?, None, client)
     }
 
     fn host(token: &str) -> Role {
@@ -235,6 +235,14 @@ mod tests {
         let address = open(&office, host("right")).unwrap().label.address;
         assert!(open(&office, Role::Viewer(address)).is_ok());
         assert_eq!(open(&office, Role::Viewer(address)).err(), Some(Refusal::Full));
+    }
+
+    #[test]
+    fn letters_to_nobody_cannot_fill_the_relay() {
+        let office = office(Some("secret"), 9);
+        let viewer = open(&office, Role::Viewer(MailboxKey::generate().address())).unwrap();
+        (0..1000).try_for_each(|_| office.deliver(&viewer, Letter { to: None, payload: vec![1] })).unwrap();
+        assert_eq!(office.waiting_bytes(), 8 * LETTER_BYTES);
     }
 
     #[test]

@@ -37,8 +37,7 @@ async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<
 }
 
 async fn poll(office: Arc<Office>, client: Client, poll: Poll) -> Result<Batch, Refusal> {
-    let (label, cursor, limit) =
-        (office.gate.admit(&poll.owner, client.address)?, poll.cursor, poll.limit as usize);
+    let (label, cursor, limit) = (office.gate.admit(&poll.owner)?, poll.cursor, poll.limit as usize);
     let deadline = Instant::now() + POLL_WAIT;
     let mailbox = loop {
         if let Some(mailbox) = office.find(label)? {
@@ -57,8 +56,8 @@ async fn poll(office: Arc<Office>, client: Client, poll: Poll) -> Result<Batch, 
 }
 
 /// All of a mailbox's letters leave from its own relay, which keeps them in order.
-async fn post(office: Arc<Office>, client: Client, Post { owner, letters }: Post) -> Result<(), Refusal> {
-    let label = office.gate.admit(&owner, client.address)?;
+async fn post(office: Arc<Office>, _: Client, Post { owner, letters }: Post) -> Result<(), Refusal> {
+    let label = office.gate.admit(&owner)?;
     if letters.len() > MAX_BATCH {
         return Err(Refusal::Size);
     } else if let Some(mailbox) = office.find(label)? {

@@ -45,10 +45,7 @@ pub async fn upgrade(
 async fn serve(office: &Office, client: &Client, socket: &mut WebSocket) -> Result<()> {
     let first = timeout(HANDSHAKE, socket.recv()).await?.context("closed")??;
     let Open { owner, cursor } = codec::decode(&first.into_data())?;
-    let opened = office
-        .gate
-        .admit(&owner, client.address)
-        .and_then(|label| office.open(label, cursor, client.address));
+    let opened = office.gate.admit(&owner).and_then(|label| office.open(label, cursor, client.address));
     let answer = Message::binary(codec::encode(&opened.as_ref().map(drop)));
     let mailbox = match opened {
         Ok(mailbox) => mailbox,

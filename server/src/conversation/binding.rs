@@ -76,10 +76,17 @@ impl Agent {
         })
     }
 
-    /// The file that it is writing, and how that is known.
-    pub fn session_file(&self, turn: Option<&Turn>, taken: &[PathBuf]) -> Result<(PathBuf, &'static str)> {
+    /// The file that it is writing, and how that is known. `bound` is the one that it was last found to write.
+    pub fn session_file(
+        &self,
+        bound: Option<PathBuf>,
+        turn: Option<&Turn>,
+        taken: &[PathBuf],
+    ) -> Result<(PathBuf, &'static str)> {
         match self.kind {
-            Kind::Claude => self.claude_file().map(|file| (file, "Claude Code names it for this process")),
+            Kind::Claude => {
+                self.claude_file(bound).map(|file| (file, "Claude Code names it for this process"))
+            }
             Kind::Codex => match (self.open_rollout(), turn) {
                 (Some(file), _) => Ok((file, "this Codex process has it open")),
                 (None, Some(turn)) => self
@@ -107,10 +114,13 @@ impl Agent {
         start.is_none_or(|start| start == self.process.start_ticks).then(|| id.into())
     }
 
-    fn claude_file(&self) -> Result<PathBuf> {
+    fn claude_file(&self, bound: Option<PathBuf>) -> Result<PathBuf> {
         let id = self.claude_session().context("Claude Code has not named its session")?;
+        // There may be hundreds of projects, and the file is nearly always where it was.
+        let likeliest = bound.and_then(|file| Some(file.parent()?.to_owned()));
+        let others = std::iter::once_with(|| children(&self.home.join("projects"))).flatten();
         let mut files =
-            children(&self.home.join("projects")).map(|project| project.join(format!("{id}.jsonl")));
+            likeliest.into_iter().chain(others).map(|project| project.join(format!("{id}.jsonl")));
         files.find(|file| file.is_file()).context("Claude Code has no session file until the first prompt")
     }
 
@@ -128,19 +138,18 @@ impl Agent {
     /// The daemon holds every terminal's rollout, and nothing names the terminal. But this one's turn
     /// must have put its prompt in one of them, so if only one has such a prompt, that is the one.
     fn rollout_of(&self, turn: &Turn, taken: &[PathBuf]) -> Result<PathBuf> {
-        let window = turn.began.0.saturating_sub(TURN_WINDOW.0.as_millis() as u64)
-            ..turn.began.0 + TURN_WINDOW.1.as_millis() as u64;
+        let window = turn.began - TURN_WINDOW.0..turn.began + TURN_WINDOW.1;
         let has_prompt = |file: &PathBuf| {
             let tail = file.metadata().map_or(0, |file| file.len().saturating_sub(TAIL_BYTES));
             file::read_batch(file, tail).unwrap_or_default().entries.iter().any(|entry| {
                 let ending: Vec<_> =
                     entry.text.chars().rev().filter(|c| !c.is_whitespace()).take(PROMPT_END_CHARS).collect();
                 (entry.message.role, entry.message.kind) == (Role::User, MessageKind::Text)
-                    && window.contains(&entry.at.0)
+                    && window.contains(&entry.at)
                     && turn.shown.contains(&ending.iter().rev().collect::<String>())
             })
         };
-        let recent = self.rollouts().filter(|file| modified(file).0 >= window.start && !taken.contains(file));
+        let recent = self.rollouts().filter(|file| modified(file) >= window.start && !taken.contains(file));
         let mut fitting: Vec<_> = recent.filter(|file| is_persons(file) && has_prompt(file)).collect();
         ensure!(
             fitting.len() <= 1,

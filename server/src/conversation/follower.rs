@@ -1,6 +1,7 @@
 //! Keeps one task's conversation up with the session files of the agents that run in it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -118,7 +119,7 @@ impl Follower {
         self.catch_up(tasks).await;
         if self.span.is_some() {
             let (task, until) = (self.task, self.seen_at);
-            tasks.store().write(move |db| db.close_span(task, until)).await.ok();
+            tasks.persist(move |db| db.end_span(task, until)).await;
         }
         *self = Self { account: "the agent has left".into(), ..Self::new(self.task, None) };
     }
@@ -132,11 +133,10 @@ impl Follower {
             None => Vec::new(),
         };
         let (process, had_turn) = (agent.process.clone(), turn.is_some());
+        let bound = self.span.as_ref().map(|span| span.file.clone());
         let search = move || {
-            let resumed = || agent.resumed_rollout().filter(|_| !is_bound);
-            agent
-                .session_file(turn.as_ref(), &taken)
-                .or_else(|why| (!is_bound).then(resumed).flatten().ok_or(why))
+            let resumed = || (!is_bound).then(|| agent.resumed_rollout()).flatten();
+            agent.session_file(bound, turn.as_ref(), &taken).or_else(|why| resumed().ok_or(why))
         };
         let found = spawn_blocking(search).await?;
         self.turn.take_if(|_| had_turn);
@@ -145,7 +145,7 @@ impl Follower {
                 if self.span.as_ref().is_none_or(|span| span.file != file) {
                     let span = OpenSpan { agent: (process.pid, process.start_ticks), file, offset: 0 };
                     let (stored, from) = (span.clone(), process.started_at());
-                    tasks.store().write(move |db| db.open_span(task, &stored, from)).await?;
+                    tasks.persist(move |db| db.begin_span(task, &stored, from)).await;
                     self.span = Some(span);
                 }
                 self.account = how.into();
@@ -167,8 +167,9 @@ impl Follower {
             }
             // A file that has shrunk was written anew. What is stored already is known by its ids.
             let (path, offset) = (span.file.clone(), if length < span.offset { 0 } else { span.offset });
-            let batch = spawn_blocking(move || file::read_batch(&path, offset)).await??;
-            tasks.store().write(move |db| db.add_messages(task, &batch.entries, Some(batch.offset))).await?;
+            let batch = Arc::new(spawn_blocking(move || file::read_batch(&path, offset)).await??);
+            let stored = batch.clone();
+            tasks.persist(move |db| db.add_messages(task, &stored.entries, Some(stored.offset))).await;
             span.offset = batch.offset;
             tasks.announce_transcript();
             if batch.is_last {

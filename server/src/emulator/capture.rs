@@ -51,7 +51,7 @@ const NAMED: [NamedColor; 16] = {
 };
 
 /// The flags that say where a cell stands in its line, rather than how it looks.
-pub const LAYOUT_FLAGS: Flags = Flags::WRAPLINE
+const LAYOUT_FLAGS: Flags = Flags::WRAPLINE
     .union(Flags::WIDE_CHAR)
     .union(Flags::WIDE_CHAR_SPACER)
     .union(Flags::LEADING_WIDE_CHAR_SPACER)
@@ -167,7 +167,7 @@ impl Terminal {
     fn modes(&self) -> Modes {
         let first_set = |modes: &[(TermMode, u16)]| modes.iter().find(|m| self.has(m.0)).map_or(0, |m| m.1);
         Modes {
-            alternate_screen: self.parked.is_some(),
+            alternate_screen: self.hidden_primary.is_some(),
             application_cursor: self.has(TermMode::APP_CURSOR),
             application_keypad: self.has(TermMode::APP_KEYPAD),
             bracketed_paste: self.has(TermMode::BRACKETED_PASTE),

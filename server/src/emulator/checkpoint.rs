@@ -56,7 +56,8 @@ struct Checkpoint<L> {
     size: Size,
     styles: Vec<Style>,
     showing: SavedGrid,
-    parked: Option<SavedGrid>,
+    #[serde(rename = "parked")]
+    hidden_primary: Option<SavedGrid>,
     private_modes: Vec<u16>,
     insert: bool,
     newline: bool,
@@ -103,7 +104,7 @@ impl Emulator {
             version: VERSION,
             size: terminal.size,
             showing: saver.grid(terminal.term.grid()),
-            parked: terminal.parked.as_ref().map(|grid| saver.grid(grid)),
+            hidden_primary: terminal.hidden_primary.as_ref().map(|grid| saver.grid(grid)),
             styles: saver.styles,
             private_modes: PRIVATE_MODES.iter().filter(|m| terminal.has(m.0)).map(|m| m.1 as u16).collect(),
             insert: terminal.has(TermMode::INSERT),
@@ -165,7 +166,7 @@ impl Emulator {
         let cells: Vec<Cell> = saved.styles.iter().map(cell_in).collect();
         let load = |grid: SavedGrid| grid.load(saved.size, &cells).context("a checkpoint's grid is damaged");
         *term.grid_mut() = load(saved.showing)?;
-        terminal.parked = saved.parked.map(load).transpose()?;
+        terminal.hidden_primary = saved.hidden_primary.map(load).transpose()?;
         Ok(Self { unfinished: saved.unfinished, ..Self::around(terminal) })
     }
 }

@@ -212,7 +212,7 @@ impl Handler for Terminal {
             3 => self.change_column_mode(),
             47 | 1047 => self.switch_screen(true),
             1048 => self.save_cursor_position(),
-            1049 if self.parked.is_some() => {}
+            1049 if self.hidden_primary.is_some() => {}
             1049 => {
                 self.save_cursor_position();
                 self.switch_screen(true);
@@ -227,7 +227,7 @@ impl Handler for Terminal {
             3 => self.change_column_mode(),
             47 | 1047 => self.switch_screen(false),
             1048 => self.restore_cursor_position(),
-            1049 if self.parked.is_none() => {}
+            1049 if self.hidden_primary.is_none() => {}
             1049 => {
                 self.switch_screen(false);
                 self.restore_cursor_position();
@@ -360,7 +360,7 @@ impl Terminal {
 
     /// A real clear, which leaves what was on screen in the transcript.
     fn clear(&mut self) {
-        if self.parked.is_none() {
+        if self.hidden_primary.is_none() {
             self.seal_screen();
         }
         self.term.grid_mut().reset_region(..);

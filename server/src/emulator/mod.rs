@@ -35,8 +35,8 @@ use tokens::{Token, Tokens};
 /// How long a synchronized update may hold the screen still.
 const SYNC_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// How long an escape sequence may stay open. Binary output can open one by chance.
-const SEQUENCE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a control string may stay open. Binary output can open one by chance, and it would swallow all text.
+const STRING_TIMEOUT: Duration = Duration::from_secs(5);
 
 const RESET_NOTICE: &[u8] = b"[medulla: the terminal emulator failed and was reset]\r\n";
 
@@ -87,7 +87,8 @@ impl Emulator {
         self.terminal.begin(at);
         self.stale = true;
         let (mut joined, since) = mem::take(&mut self.unfinished);
-        let resumes = !joined.is_empty() && at.since(since) < SEQUENCE_TIMEOUT;
+        let is_abandoned = tokens::opens_string(&joined) && at.since(since) >= STRING_TIMEOUT;
+        let resumes = !joined.is_empty() && !is_abandoned;
         if resumes {
             joined.extend_from_slice(bytes);
         }

@@ -60,7 +60,7 @@ impl Terminal {
 
     pub fn answer_private_mode(&mut self, mode: PrivateMode) {
         let is_set = match mode.raw() {
-            47 | 1047 | 1049 => self.parked.is_some(),
+            47 | 1047 | 1049 => self.hidden_primary.is_some(),
             2026 => self.synchronizing.is_some(),
             _ => return self.term.report_private_mode(mode),
         };

@@ -11,7 +11,7 @@ use alacritty_terminal::index::{Column, Point};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use medulla_model::screen::Size;
 
-use super::lines::{Lines, Mark, is_wrapped};
+use super::lines::{Lines, Mark, Unsaved, is_wrapped};
 use super::terminal::{Extent, Terminal, Touched, blank_grid, line};
 
 impl Terminal {
@@ -21,10 +21,10 @@ impl Terminal {
         }
         let shown = mem::replace(self.term.grid_mut(), blank_grid(self.size));
         self.term.resize(Extent(size));
-        *self.term.grid_mut() = match self.parked.take() {
+        *self.term.grid_mut() = match self.hidden_primary.take() {
             None => reflow(&shown, &mut self.lines, size),
             Some(primary) => {
-                self.parked = Some(reflow(&primary, &mut self.lines, size));
+                self.hidden_primary = Some(reflow(&primary, &mut self.lines, size));
                 let mut alternate = shown;
                 alternate.resize(false, size.rows().into(), size.cols().into());
                 // Growing hides a row's old background from the next erase, unless the row counts as written.
@@ -32,6 +32,8 @@ impl Terminal {
                 alternate
             }
         };
+        // The task's size is stored with its edits, even while the alternate screen shows.
+        self.lines.note(Unsaved::Edits);
         (self.size, self.touched) = (size, Touched::AnyRow);
         (self.shadow.region, self.shadow.homed, self.synchronizing) = (0..self.rows(), false, None);
     }

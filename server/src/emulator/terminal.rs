@@ -23,7 +23,7 @@ pub struct Terminal {
     pub term: Term<Answers>,
     pub size: Size,
     /// The primary screen, while the alternate one shows. `Term` would keep it out of reach.
-    pub parked: Option<Grid<Cell>>,
+    pub hidden_primary: Option<Grid<Cell>>,
     pub shadow: Shadow,
     pub lines: Lines,
     pub answers: Answers,
@@ -93,7 +93,7 @@ impl Terminal {
         Self {
             term,
             size,
-            parked: None,
+            hidden_primary: None,
             shadow,
             lines,
             answers,
@@ -106,7 +106,7 @@ impl Terminal {
     /// Prepares for output that was printed at time `at`.
     pub fn begin(&mut self, at: Timestamp) {
         self.lines.now = at;
-        self.lines.note(if self.parked.is_some() { Unsaved::Screen } else { Unsaved::Edits });
+        self.lines.note(if self.hidden_primary.is_some() { Unsaved::Screen } else { Unsaved::Edits });
     }
 
     pub fn cols(&self) -> usize {
@@ -135,12 +135,12 @@ impl Terminal {
 
     /// The transcript's lines, and the grid that they are on.
     pub fn primary(&mut self) -> (&mut Lines, &Grid<Cell>) {
-        (&mut self.lines, self.parked.as_ref().unwrap_or(self.term.grid()))
+        (&mut self.lines, self.hidden_primary.as_ref().unwrap_or(self.term.grid()))
     }
 
     /// The transcript's lines, unless the alternate screen is showing.
     pub fn showing_lines(&mut self) -> Option<&mut Lines> {
-        self.parked.is_none().then_some(&mut self.lines)
+        self.hidden_primary.is_none().then_some(&mut self.lines)
     }
 
     /// Notes that the cursor's row was changed, and may now hold text up to column `end`.
@@ -191,7 +191,7 @@ impl Terminal {
     pub fn scroll_out(&mut self, count: usize) {
         let region = self.shadow.region.clone();
         let count = count.min(region.len());
-        if self.parked.is_none() {
+        if self.hidden_primary.is_none() {
             self.lines.scroll_out(self.term.grid(), region, count);
         }
         self.term.scroll_up(count);
@@ -206,15 +206,15 @@ impl Terminal {
 
     /// Shows a cleared alternate screen, or goes back to the primary one. The cursor stays put.
     pub fn switch_screen(&mut self, alternate: bool) {
-        if alternate == self.parked.is_some() {
+        if alternate == self.hidden_primary.is_some() {
             return;
         }
-        let mut grid = self.parked.take().unwrap_or_else(|| blank_grid(self.size));
+        let mut grid = self.hidden_primary.take().unwrap_or_else(|| blank_grid(self.size));
         grid.cursor = self.term.grid().cursor.clone();
         if alternate {
             grid.reset_region(..);
         }
-        self.parked = Some(mem::replace(self.term.grid_mut(), grid)).filter(|_| alternate);
+        self.hidden_primary = Some(mem::replace(self.term.grid_mut(), grid)).filter(|_| alternate);
         mem::swap(&mut self.shadow.keyboard, &mut self.shadow.other_screen_keyboard);
         self.shadow.homed = false;
         self.lines.note(Unsaved::Edits);

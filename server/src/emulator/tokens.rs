@@ -76,6 +76,11 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
+/// Whether `bytes` start an OSC, DCS, SOS, PM or APC string, which no printable character ends.
+pub fn opens_string(bytes: &[u8]) -> bool {
+    matches!(bytes, [ESC, b']' | b'P' | b'X' | b'^' | b'_', ..])
+}
+
 /// Whole chunks are checked without a branch, which the compiler does in one step each.
 #[inline]
 fn printable_length(bytes: &[u8]) -> usize {

@@ -10,6 +10,9 @@ use super::{Event, Journal, Offset, SEGMENT_BYTES, decode, record_length, segmen
 
 const ARCHIVED_SUFFIX: &str = ".v1.zst";
 
+/// A segment counts as no less than this, for its keyframes and its file. Repetitive output compresses to nothing.
+const LEAST_BYTES: u64 = 16 << 10;
+
 impl Journal {
     /// Compresses the segments that lie wholly before `offset`, or all if that is `None`. Then drops
     /// the oldest until at most `limit` bytes are left, but for the newest. Gives where it now starts.
@@ -34,7 +37,7 @@ impl Journal {
 
         let (mut first, mut size) = (None, 0);
         for start in segment_starts(&self.archive, ARCHIVED_SUFFIX)?.into_iter().rev() {
-            size += self.archived(start).metadata()?.len();
+            size += self.archived(start).metadata()?.len().max(LEAST_BYTES);
             if size > limit && first.is_some() {
                 fs::remove_file(self.archived(start))?;
             } else {

@@ -110,12 +110,7 @@ impl Journal {
     }
 
     pub fn create(&self, start: Offset) -> io::Result<Writer> {
-        fs::create_dir_all(&self.live)?;
-        Ok(Writer {
-            segment: Segment { file: File::create(self.segment(start))?, start },
-            journal: self.clone(),
-            end: start,
-        })
+        Ok(Writer { segment: self.create_segment(start)?, journal: self.clone(), end: start })
     }
 
     pub fn read_from(&self, offset: Offset) -> Reader {
@@ -135,6 +130,11 @@ impl Journal {
 
     fn segment(&self, start: Offset) -> PathBuf {
         self.live.join(format!("{start:016x}{SEGMENT_SUFFIX}"))
+    }
+
+    fn create_segment(&self, start: Offset) -> io::Result<Segment> {
+        fs::create_dir_all(&self.live)?;
+        Ok(Segment { file: File::create(self.segment(start))?, start })
     }
 
     fn segment_starts(&self) -> io::Result<Vec<Offset>> {
@@ -175,7 +175,7 @@ impl Writer {
     /// Appends a record. After a failure, trying again overwrites whatever part of it was written.
     pub fn append(&mut self, at: Timestamp, event: &Event) -> io::Result<()> {
         if self.end - self.segment.start >= SEGMENT_BYTES {
-            self.segment = Segment { file: File::create(self.journal.segment(self.end))?, start: self.end };
+            self.segment = self.journal.create_segment(self.end)?;
         }
         let mut record = [[0; 8], at.0.to_le_bytes()].concat();
         event.write(&mut record);

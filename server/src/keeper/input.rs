@@ -16,7 +16,7 @@ const REMEMBERED_INPUTS: usize = 32;
 
 #[derive(Default)]
 pub struct Input {
-    pub waiting: Vec<u8>,
+    pub waiting: VecDeque<u8>,
     answered: Offset,
     taken: VecDeque<u64>,
 }

@@ -1,5 +1,6 @@
 //! Gathers a task's output into the records of its journal, and reports each one.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::Report;
 use super::pty::PtyIo;
@@ -23,6 +24,9 @@ const TURN_BYTES: usize = 2 * 4095;
 /// How long processes that outlive the program may go on printing.
 const LINGER: Duration = Duration::from_millis(250);
 
+/// How often a journal that cannot be written is tried again.
+const RETRY: Duration = Duration::from_secs(1);
+
 pub(super) struct Recorder {
     task: TaskId,
     journal: journal::Writer,
@@ -32,7 +36,9 @@ pub(super) struct Recorder {
     /// Whether the last read left some in the pty.
     has_more: bool,
     output_since: Option<Timestamp>,
-    pub next_record: Instant,
+    /// Records that the journal has yet to take.
+    unwritten: VecDeque<(Timestamp, Event)>,
+    next_flush: Instant,
 }
 
 impl Recorder {
@@ -44,7 +50,8 @@ impl Recorder {
             output: Vec::new(),
             has_more: false,
             output_since: None,
-            next_record: Instant::now(),
+            unwritten: VecDeque::new(),
+            next_flush: Instant::now(),
         }
     }
 
@@ -63,23 +70,45 @@ impl Recorder {
     /// Records what was just read, unless it is better to wait for more.
     pub async fn gathered(&mut self) {
         self.output_since.get_or_insert_with(now);
-        if self.output.len() + TURN_BYTES > MAX_OUTPUT || Instant::now() >= self.next_record {
-            self.flush().await;
+        if self.output.len() + TURN_BYTES > MAX_OUTPUT || Instant::now() >= self.next_flush {
+            self.flush();
         }
         if self.has_more {
             tokio::task::yield_now().await;
         }
     }
 
-    pub fn has_output(&self) -> bool {
-        !self.output.is_empty()
+    /// Whether the journal cannot be written. Nothing is read meanwhile, so the task waits and loses nothing.
+    pub fn is_stuck(&self) -> bool {
+        !self.unwritten.is_empty()
     }
 
-    pub async fn flush(&mut self) {
+    /// When to [`flush`](Self::flush), if anything is waiting.
+    pub fn flush_at(&self) -> Option<Instant> {
+        (!self.output.is_empty() || self.is_stuck()).then_some(self.next_flush)
+    }
+
+    pub fn flush(&mut self) {
         let (at, output) = (self.output_since.take().unwrap_or_else(now), mem::take(&mut self.output));
         if !output.is_empty() {
-            self.append(at, Event::Output(output)).await;
-            self.next_record = Instant::now() + GATHER;
+            self.unwritten.push_back((at, Event::Output(output)));
+            self.next_flush = Instant::now() + GATHER;
+        }
+        self.write();
+    }
+
+    /// Records something that has just happened, after the output so far.
+    pub fn record(&mut self, event: Event) {
+        self.flush();
+        self.unwritten.push_back((now(), event));
+        self.write();
+    }
+
+    /// Waits until the journal has taken every record.
+    pub async fn settle(&mut self) {
+        while self.is_stuck() {
+            sleep_until(self.next_flush).await;
+            self.write();
         }
     }
 
@@ -88,24 +117,26 @@ impl Recorder {
         let deadline = Instant::now() + LINGER;
         while Instant::now() < deadline && timeout_at(deadline, self.read(io)).await == Ok(true) {
             self.gathered().await;
+            self.settle().await;
         }
         // However late it is, what the program itself wrote is in the pty, which holds less than this.
         for _ in 0..2 {
-            self.flush().await;
+            self.flush();
             io.read_now(&mut self.output, MAX_OUTPUT).ok();
         }
-        self.flush().await;
+        self.flush();
     }
 
-    /// Appends to the journal. While that fails, nothing is read, so the task waits and loses nothing.
-    pub async fn append(&mut self, at: Timestamp, event: Event) {
-        while let Err(error) = self.journal.append(at, &event) {
-            tracing::warn!(task = %self.task, "cannot write the journal: {error}");
-            sleep(Duration::from_secs(1)).await;
+    fn write(&mut self) {
+        while let Some((at, event)) = self.unwritten.front() {
+            if let Err(error) = self.journal.append(*at, event) {
+                tracing::warn!(task = %self.task, "cannot write the journal: {error}");
+                self.next_flush = Instant::now() + RETRY;
+                return;
+            }
+            let (journal_end, is_last) = (self.journal.end(), matches!(event, Event::Exited(_)));
+            self.reports.send(Report::Appended { task: self.task, journal_end, is_last }).ok();
+            self.unwritten.pop_front();
         }
-        let is_last = matches!(event, Event::Exited(_));
-        self.reports
-            .send(Report::Appended { task: self.task, journal_end: self.journal.end(), is_last })
-            .ok();
     }
 }

@@ -4,20 +4,21 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use medulla_local::{Home, now};
+use medulla_local::Home;
 use medulla_model::control::Process;
 use medulla_model::task::{Exit, TaskId};
 use tokio::process::Child;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, sleep_until};
+use tokio::time::sleep;
 
 use super::Report;
 use super::input::Input;
 use super::protocol::{MAX_LEAD, Order, Receipt};
 use super::pty::Pty;
 use super::recorder::Recorder;
+use crate::deadline;
 use crate::hangup::Tree;
 use crate::journal::{Event, Journal, Offset};
 
@@ -90,32 +91,34 @@ impl Task {
             let Some(next) = self.park().await else { break exit };
             (run, self.fate) = (next, Fate::OnTrial);
         };
-        self.recorder.append(now(), Event::Exited(exit)).await;
+        self.recorder.record(Event::Exited(exit));
+        self.recorder.settle().await;
     }
 
     async fn follow(&mut self, Run { mut pty, mut child, pid }: Run) -> Exit {
-        self.recorder.append(now(), Event::Started { pid }).await;
-        self.recorder.append(now(), Event::Resized(self.process.size)).await;
+        self.recorder.record(Event::Started { pid });
+        self.recorder.record(Event::Resized(self.process.size));
         let (mut is_open, mut is_followed) = (true, *self.ties.followed.borrow_and_update());
         let (mut room_until, mut ending): (_, Option<JoinHandle<()>>) = (0, None);
         let status = loop {
-            let (end, has_output) = (self.recorder.end(), self.recorder.has_output());
+            let (end, flush_at) = (self.recorder.end(), self.recorder.flush_at());
             if end >= room_until && !self.home.is_nearly_full() {
                 room_until = end + ROOM_CHECK.0;
             }
-            let is_held = end >= room_until || is_followed && end >= self.consumed + MAX_LEAD;
-            let next_record = self.recorder.next_record;
+            let is_held = self.recorder.is_stuck()
+                || end >= room_until
+                || is_followed && end >= self.consumed + MAX_LEAD;
             tokio::select! {
                 more = self.recorder.read(&pty.io), if is_open && !is_held => {
                     is_open = more;
                     self.recorder.gathered().await;
                 }
-                () = sleep_until(next_record), if has_output => self.recorder.flush().await,
-                written = pty.io.write(&self.input.waiting), if !self.input.waiting.is_empty() => {
+                () = deadline::at(flush_at) => self.recorder.flush(),
+                written = pty.io.write(self.input.waiting.as_slices().0), if !self.input.waiting.is_empty() => {
                     self.input.waiting.drain(..written.unwrap_or(self.input.waiting.len()));
                 }
                 Some(order) = self.ties.orders.recv() => {
-                    self.obey(order, Some(&mut pty)).await;
+                    self.obey(order, Some(&mut pty));
                     if matches!(self.fate, Fate::Park | Fate::Killed) && ending.is_none() {
                         // Parking leaves alone what the agent has left running on its own.
                         let strays_of = (self.fate == Fate::Killed).then_some(self.id);
@@ -139,8 +142,9 @@ impl Task {
     /// Waits to be woken, unless it is killed first.
     async fn park(&mut self) -> Option<Run> {
         self.fate = Fate::OnTrial;
-        self.recorder.append(now(), Event::Parked).await;
+        self.recorder.record(Event::Parked);
         while self.fate != Fate::Killed {
+            self.recorder.settle().await;
             match self.ties.orders.recv().await? {
                 Order::Wake(command) => match Run::start(&Process { command, ..self.process.clone() }) {
                     Ok(run) => {
@@ -148,17 +152,17 @@ impl Task {
                         return Some(run);
                     }
                     Err(error) => {
-                        self.recorder.append(now(), Event::notice(&format!("{error:#}"))).await;
-                        self.recorder.append(now(), Event::Parked).await;
+                        self.recorder.record(Event::notice(&format!("{error:#}")));
+                        self.recorder.record(Event::Parked);
                     }
                 },
-                order => self.obey(order, None).await,
+                order => self.obey(order, None),
             }
         }
         None
     }
 
-    async fn obey(&mut self, order: Order, pty: Option<&mut Pty>) {
+    fn obey(&mut self, order: Order, pty: Option<&mut Pty>) {
         match order {
             Order::Consumed(offset) => self.consumed = self.consumed.max(offset),
             Order::Answer(offset, bytes) => self.input.answer(offset, bytes),
@@ -175,8 +179,7 @@ impl Task {
             Order::Resize(size) => {
                 self.process.size = size;
                 if let Some(pty) = pty {
-                    self.recorder.flush().await;
-                    self.recorder.append(now(), Event::Resized(size)).await;
+                    self.recorder.record(Event::Resized(size));
                     pty.resize(size).ok();
                 }
             }

@@ -5,7 +5,6 @@ mod share;
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::BoxFuture;
@@ -13,7 +12,6 @@ use medulla_link::{Link, RelayUrl, ShareKeys};
 use medulla_local::now;
 use medulla_model::share::{Grant, NewShare, RelayAccess, Scope, ShareId, ShareInfo};
 use medulla_model::task::TaskId;
-use medulla_model::time::Timestamp;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 
@@ -96,7 +94,6 @@ impl Shares {
 
     fn draft(&self, NewShare { id, scope, relay, access, lifetime }: NewShare) -> Result<StoredShare> {
         let created_at = now();
-        let expires = |lifetime: Duration| Timestamp(created_at.0 + lifetime.as_millis().min(1 << 47) as u64);
         let is_embedded = relay.is_none();
         let relay = match relay {
             Some(url) => url.parse()?,
@@ -105,7 +102,7 @@ impl Shares {
                 format!("http://{}:{}", Ipv4Addr::LOCALHOST, self.embed_relay(port)?).parse::<RelayUrl>()?
             }
         };
-        let grant = Grant { scope, expires_at: lifetime.map(expires) };
+        let grant = Grant { scope, expires_at: lifetime.map(|lifetime| created_at + lifetime) };
         Ok(StoredShare {
             id,
             grant,

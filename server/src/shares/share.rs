@@ -168,7 +168,7 @@ impl Share {
         let mut revoked = self.revoked_at.subscribe();
         loop {
             let left = match self.end() {
-                Some((at, reason)) => match Timestamp(at.0 + time.as_millis() as u64).since(now()) {
+                Some((at, reason)) => match (at + time).since(now()) {
                     Duration::ZERO => return reason,
                     left => left.min(CLOCK_CHECK),
                 },

@@ -19,9 +19,16 @@ pub const COLUMNS: &str =
 /// The `kind` column is an index into this.
 const KINDS: [Kind; 4] = [Kind::Output, Kind::Retracted, Kind::Removed, Kind::Message];
 
-const DAMAGED: &str = "medulla.db has damaged data; restore it from a backup, or `medulla rm` the task";
-
 const STAMP_BYTES: usize = 24;
+
+#[derive(Debug, thiserror::Error)]
+#[error("medulla.db has damaged data; restore it from a backup, or `medulla rm` the task")]
+pub struct Damaged;
+
+/// What the `kind` column has for a kind.
+pub fn code(kind: Kind) -> u64 {
+    KINDS.iter().take_while(|&&other| other != kind).count() as u64
+}
 
 /// Compresses and expands, without setting zstd up anew for every line.
 pub struct Packer {
@@ -42,8 +49,8 @@ impl Packer {
 
     pub fn expand(&self, frame: &[u8]) -> Result<Vec<u8>> {
         let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
-        let size = size.filter(|&size| size < 1 << 30).context(DAMAGED)?;
-        self.decompressor.borrow_mut().decompress(frame, size as usize).context(DAMAGED)
+        let size = size.filter(|&size| size < 1 << 30).context(Damaged)?;
+        self.decompressor.borrow_mut().decompress(frame, size as usize).context(Damaged)
     }
 
     /// Stores `block` with the revs that follow `after`, and gives the last of them.
@@ -57,12 +64,12 @@ impl Packer {
             );
         }
         data.extend_from_slice(block.text.as_bytes());
-        let (count, kind) = (block.count(), KINDS.iter().position(|&kind| kind == block.kind));
+        let count = block.count();
         db.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
             params![
                 after + count,
                 block.task.0,
-                kind,
+                code(block.kind),
                 block.id + count - 1,
                 block.seq + count - 1,
                 count,
@@ -81,11 +88,11 @@ impl Packer {
         let count: u64 = row.get(5)?;
         let first = |column| row.get::<_, u64>(column).map(|last| last + 1 - count);
         let mut data = self.expand(row.get_ref(7)?.as_blob()?)?;
-        let stamps = read_stamps(&data).context("a damaged block in the database")?;
+        let stamps = read_stamps(&data).context(Damaged)?;
         data.drain(..4 + stamps.len() * STAMP_BYTES);
         Ok(Block {
             task: TaskId(row.get(1)?),
-            kind: *KINDS.get(row.get::<_, usize>(2)?).context("an unknown kind of block in the database")?,
+            kind: *KINDS.get(row.get::<_, usize>(2)?).context(Damaged)?,
             id: first(3)?,
             seq: first(4)?,
             rev: first(0)?,

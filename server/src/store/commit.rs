@@ -5,8 +5,9 @@ use medulla_model::screen::Size;
 use medulla_model::task::{Exit, State, TaskId};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::Block;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
+use super::sql::bounded;
 use super::{Reader, Writer, events, revs};
 use crate::emulator::Edits;
 use crate::journal::Offset;
@@ -59,13 +60,7 @@ impl Writer {
             events::add(&db, commit.task, *at, None, text.as_deref())?;
         }
         if let Some((at, exit)) = commit.end {
-            let state = exit.map_or(State::Lost, State::Exited);
-            let (code, signal) = state.code_and_signal();
-            db.prepare_cached(
-                "UPDATE tasks SET ended_at = ?, exit_code = ?, signal = ?, pid = NULL WHERE id = ?",
-            )?
-            .execute(params![at.0, code, signal, task])?;
-            events::add(&db, commit.task, at, Some(state), None)?;
+            end(&db, commit.task, at, exit.map_or(State::Lost, State::Exited))?;
         }
         db.prepare_cached("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)")?.execute(params![
             task,
@@ -79,10 +74,24 @@ impl Writer {
         Ok(db.commit()?)
     }
 
+    /// Ends a task that cannot be followed any further.
+    pub fn lose(&mut self, task: TaskId, at: Timestamp) -> Result<()> {
+        let db = self.db.transaction()?;
+        end(&db, task, at, State::Lost)?;
+        Ok(db.commit()?)
+    }
+
     pub fn forget_keyframes(&mut self, task: TaskId, before: Offset) -> Result<()> {
         self.db.execute("DELETE FROM keyframes WHERE task = ? AND journal_offset < ?", [task.0, before])?;
         Ok(())
     }
+}
+
+fn end(db: &Connection, task: TaskId, at: Timestamp, state: State) -> Result<()> {
+    let (code, signal) = state.code_and_signal();
+    db.prepare_cached("UPDATE tasks SET ended_at = ?, exit_code = ?, signal = ?, pid = NULL WHERE id = ?")?
+        .execute(params![at.0, code, signal, task.0])?;
+    events::add(db, task, at, Some(state), None)
 }
 
 impl Reader {
@@ -98,7 +107,7 @@ impl Reader {
             "SELECT at, journal_offset, terminal FROM keyframes WHERE task = ? AND journal_offset >= ? AND at <= ?
              ORDER BY at {order}, journal_offset {order} LIMIT 1"
         ))?;
-        let latest = time.map_or(u64::MAX, |time| time.0).min(1 << 62);
+        let latest = bounded(time.map_or(u64::MAX, |time| time.0));
         let found: Option<(u64, Offset, Vec<u8>)> =
             select.query_one([task.0, first, latest], |row| row.try_into()).optional()?;
         found

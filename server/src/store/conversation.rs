@@ -77,7 +77,7 @@ impl Writer {
     }
 
     /// Starts a span, or points the open one at the file that its agent has moved on to.
-    pub fn open_span(&mut self, task: TaskId, span: &OpenSpan, from: Timestamp) -> Result<()> {
+    pub fn begin_span(&mut self, task: TaskId, span: &OpenSpan, from: Timestamp) -> Result<()> {
         let file = span.file.as_os_str().as_bytes();
         let update = "UPDATE agent_spans SET file = ?, file_offset = 0 WHERE task = ? AND until IS NULL";
         if self.db.execute(update, params![file, task.0])? == 0 {
@@ -91,7 +91,7 @@ impl Writer {
         Ok(())
     }
 
-    pub fn close_span(&mut self, task: TaskId, until: Timestamp) -> Result<()> {
+    pub fn end_span(&mut self, task: TaskId, until: Timestamp) -> Result<()> {
         self.db.execute(
             "UPDATE agent_spans SET until = ? WHERE task = ? AND until IS NULL",
             [until.0, task.0],

@@ -9,7 +9,7 @@ use medulla_model::task::{State, TaskId};
 use medulla_model::time::Timestamp;
 use rusqlite::{Connection, Row, params};
 
-use super::shares::scope_as_json;
+use super::sql::{bounded, scope_as_json};
 use super::tasks::{ended_state, live_state};
 use super::{Reader, Writer};
 
@@ -67,11 +67,11 @@ impl Reader {
     pub fn events(&self, scope: &Scope, query: &EventsQuery) -> Result<Events> {
         let tasks = scope_as_json(scope);
         let within = if tasks.is_some() { "task IN (SELECT value FROM json_each(?1))" } else { "?1 IS NULL" };
-        let mut since = query.since.min(1 << 62);
+        let mut since = bounded(query.since);
         if let Some(last) = query.last {
             let before = format!("SELECT id FROM events WHERE {within} ORDER BY id DESC LIMIT 1 OFFSET ?2");
             let mut select = self.db.prepare_cached(&format!("SELECT coalesce(({before}), 0)"))?;
-            since = since.max(select.query_one(params![tasks, last.min(1 << 62)], |row| row.get(0))?);
+            since = since.max(select.query_one(params![tasks, bounded(last)], |row| row.get(0))?);
         }
         let mut select = self.db.prepare_cached(&format!(
             "SELECT events.id, at, task, name, state, text, events.exit_code, events.signal FROM events JOIN tasks ON tasks.id = task

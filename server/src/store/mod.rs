@@ -12,6 +12,7 @@ mod schema;
 mod search;
 mod shares;
 mod space;
+mod sql;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ use medulla_model::transcript::{Found, SearchQuery};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
+pub use blocks::Damaged;
 use blocks::Packer;
 pub use commit::Commit;
 pub use conversation::OpenSpan;

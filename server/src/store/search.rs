@@ -4,17 +4,19 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use medulla_model::share::Scope;
 use medulla_model::task::TaskId;
-use medulla_model::transcript::{Block, Course, Found, MAX_CONTEXT, Place, SearchQuery, Seq, Stream, styled};
+use medulla_model::transcript::{
+    Block, Course, Found, MAX_CONTEXT, Pattern, Place, SearchQuery, Seq, Stream, styled,
+};
 use memchr::{memchr_iter, memrchr};
 use regex::Regex;
-use rusqlite::params;
+use rusqlite::{OptionalExtension, params};
 
 use super::Reader;
 use super::blocks::COLUMNS;
-use super::shares::scope_as_json;
+use super::sql::{bounded, scope_as_json};
 use super::transcript::kind_of;
 use crate::emulator::BLOCK_BYTES;
 
@@ -92,6 +94,11 @@ impl Searcher {
     }
 }
 
+/// Whether it may match a line, and yet not a text of several lines that has that one.
+fn is_anchored_to_text(pattern: &Pattern) -> bool {
+    pattern.is_regex && [r"\A", r"\z", "-m", "(?-"].iter().any(|anchor| pattern.text.contains(anchor))
+}
+
 /// The seqs of a block's parts that match. If the pattern can be tried on the `whole` text, that skips to each.
 fn matching(block: &Block, pattern: &Regex, whole: bool) -> Vec<Seq> {
     if !whole || block.message.is_some() {
@@ -136,7 +143,7 @@ impl Reader {
             Some(from) if query.course == Course::Previous => seq <= from.seq,
             from => from.is_none_or(|from| seq >= from.seq),
         };
-        let is_whole = !query.pattern.is_anchored_to_text();
+        let is_whole = !is_anchored_to_text(&query.pattern);
         let hits: Vec<_> =
             blocks.iter().flat_map(|block| matching(block, pattern, is_whole)).filter(is_ahead).collect();
         let (hits, context) = match query.course {
@@ -166,10 +173,9 @@ impl Reader {
         let within =
             if let Scope::All = scope { "?1 IS NULL" } else { "id IN (SELECT value FROM json_each(?1))" };
         let mut later = self.db.prepare_cached(&format!(
-            "SELECT id FROM tasks WHERE {within} AND ?3 AND number > coalesce((SELECT number FROM tasks WHERE id = ?2), 0)
-             ORDER BY number"
+            "SELECT id FROM tasks WHERE {within} AND ?3 AND number > ?2 ORDER BY number"
         ))?;
-        let after = from.map(|from| from.task.0 & i64::MAX as u64);
+        let after = from.map_or(Ok(0), |from| self.number(from.task))?;
         let later =
             later.query_map(params![scope_as_json(scope), after, goes_on], |row| row.get(0).map(TaskId))?;
         let later = later.flat_map(|task| match task {
@@ -194,8 +200,7 @@ impl Reader {
         let mut candidates = Vec::new();
         for place in streams {
             let Place { task, stream, seq } = place?;
-            let parameters =
-                params![task.0, kind_of(stream), seq.min(1 << 62), PAGE_BLOCKS - candidates.len()];
+            let parameters = params![task.0, kind_of(stream), bounded(seq), PAGE_BLOCKS - candidates.len()];
             for candidate in select.query_map(parameters, |row| {
                 Ok(Candidate(row.get(0)?, task, stream, row.get(1)?..=row.get(2)?))
             })? {
@@ -206,6 +211,13 @@ impl Reader {
             }
         }
         Ok(candidates)
+    }
+
+    /// A task's place among all tasks.
+    fn number(&self, task: TaskId) -> Result<u64> {
+        let mut select = self.db.prepare_cached("SELECT number FROM tasks WHERE id = ?")?;
+        let number = select.query_one([bounded(task.0)], |row| row.get(0)).optional()?;
+        number.context("a task was removed in the middle of the search; search again")
     }
 
     /// The blocks that have any of `seqs`.
@@ -231,7 +243,7 @@ impl Reader {
 #[cfg(test)]
 mod tests {
     use medulla_model::time::Timestamp;
-    use medulla_model::transcript::{Kind, Part, Pattern};
+    use medulla_model::transcript::{Kind, Part};
     use proptest::prelude::*;
 
     use super::*;

@@ -6,6 +6,7 @@ use medulla_model::share::{Grant, RelayAccess, Scope, ShareId};
 use medulla_model::time::Timestamp;
 use rusqlite::{Row, params};
 
+use super::sql::scope_as_json;
 use super::{Reader, Writer, synced};
 
 #[derive(Clone)]
@@ -19,14 +20,6 @@ pub struct StoredShare {
     pub keys: ShareKeys,
     pub created_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
-}
-
-/// A scope's tasks as a JSON array, which SQL can search, or `None` for all.
-pub fn scope_as_json(scope: &Scope) -> Option<String> {
-    match scope {
-        Scope::All => None,
-        Scope::Only(tasks) => Some(serde_json::to_string(tasks).expect("ids are numbers")),
-    }
 }
 
 impl Writer {

@@ -13,16 +13,12 @@ use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind, Part};
 use rusqlite::{Connection, Params, Row, params};
 
-use super::shares::scope_as_json;
+use super::sql::{bounded, scope_as_json};
 use super::{Reader, Writer, revs};
 use crate::journal::Offset;
 
-/// A short list has this many of the tasks that ended within this many milliseconds.
-const RECENT: (u32, u64) = (100, 24 * 60 * 60 * 1000);
-
-/// Waiting tasks from the one that has waited longest, then idle ones, then the rest from the oldest.
-const NEEDIEST_FIRST: &str =
-    "activity != 'waiting', activity != 'idle', iif(activity = 'waiting', active_since, 0), number";
+/// A short list has this many of the tasks that ended within this long.
+const RECENT: (u32, Duration) = (100, Duration::from_hours(24));
 
 fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
     let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question";
@@ -68,7 +64,7 @@ pub(super) fn ended_state(code: Option<u8>, signal: Option<u8>) -> State {
 }
 
 fn by_id(db: &Connection, task: TaskId) -> Result<Option<TaskInfo>> {
-    Ok(select(db, "WHERE id = ?", [task.0 & i64::MAX as u64])?.pop())
+    Ok(select(db, "WHERE id = ?", [bounded(task.0)])?.pop())
 }
 
 fn is_in_use(db: &Connection, name: &TaskName) -> Result<bool> {
@@ -225,7 +221,7 @@ impl Reader {
     }
 
     /// A task's command and directory, byte for byte.
-    pub fn launch(&self, task: TaskId) -> Result<(Vec<OsString>, OsString)> {
+    pub fn command_and_cwd(&self, task: TaskId) -> Result<(Vec<OsString>, OsString)> {
         let (command, cwd): (Vec<u8>, Vec<u8>) =
             self.db
                 .query_one("SELECT command, cwd FROM tasks WHERE id = ?", [task.0], |row| row.try_into())?;
@@ -234,22 +230,25 @@ impl Reader {
     }
 
     pub fn live_tasks(&self) -> Result<Vec<TaskInfo>> {
-        select(&self.db, &format!("WHERE ended_at IS NULL ORDER BY {NEEDIEST_FIRST}"), [])
+        select(&self.db, "WHERE ended_at IS NULL ORDER BY number", [])
     }
 
-    /// Live tasks, then ended ones from the latest. A share's are never too old.
+    /// Live tasks and recently ended ones, the neediest first. A share's are never too old.
     pub fn list(&self, scope: &Scope, all: bool, now: Timestamp) -> Result<Vec<TaskInfo>> {
-        if let Some(tasks) = scope_as_json(scope) {
-            let order = format!("ORDER BY ended_at IS NOT NULL, ended_at DESC, {NEEDIEST_FIRST}");
-            return select(
-                &self.db,
-                &format!("WHERE id IN (SELECT value FROM json_each(?)) {order}"),
-                [tasks],
-            );
-        }
-        let (limit, since) = if all { (u32::MAX, 0) } else { (RECENT.0, now.0.saturating_sub(RECENT.1)) };
-        let ended =
-            select(&self.db, "WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?", params![since, limit])?;
-        Ok(self.live_tasks()?.into_iter().chain(ended).collect())
+        let mut tasks = match scope_as_json(scope) {
+            Some(ids) => {
+                select(&self.db, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number", [ids])?
+            }
+            None => {
+                let (limit, since) = if all { (u32::MAX, 0) } else { (RECENT.0, (now - RECENT.1).0) };
+                let ended = "WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?";
+                self.live_tasks()?
+                    .into_iter()
+                    .chain(select(&self.db, ended, params![since, limit])?)
+                    .collect()
+            }
+        };
+        tasks.sort_by(TaskInfo::by_need);
+        Ok(tasks)
     }
 }

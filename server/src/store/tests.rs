@@ -5,7 +5,9 @@ use medulla_model::screen::Size;
 use medulla_model::share::Scope;
 use medulla_model::task::{Exit, TaskId};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::{Block, ChangesQuery, Kind, Rev, SnapshotQuery, Stream};
+use medulla_model::transcript::{
+    Block, ChangesQuery, Course, Kind, Pattern, Place, Rev, SnapshotQuery, Stream,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
@@ -171,6 +173,33 @@ fn any_rev_is_a_cursor_even_inside_a_block_or_across_pages() {
             assert!(parts.iter().map(|part| &part.text).eq(&expected), "since {since}");
         }
     }
+}
+
+#[test]
+fn some_tasks_change_in_the_same_order_as_all_do() {
+    let mut fixture = Fixture::new();
+    (0..30).for_each(|round| fixture.print(round % 3 % 2, &format!("{round}\n").repeat(round)));
+    let some = Scope::Only(vec![TaskId(1), TaskId(7), TaskId(0)]);
+    for (since, last) in [(0, None), (100, None), (0, Some(40)), (420, Some(40)), (9999, Some(1))] {
+        let query = ChangesQuery { task: None, since, stream: None, last, follow: None };
+        let changes = |scope| fixture.reader.changes(scope, &query).unwrap();
+        assert_eq!(changes(&some), changes(&Scope::All));
+    }
+}
+
+#[test]
+fn a_search_does_not_start_over_when_its_task_is_removed() {
+    let mut fixture = Fixture::new();
+    fixture.print(0, "a\n");
+    fixture.writer.remove(TaskId(1), Timestamp(3)).unwrap();
+    let query = SearchQuery {
+        task: None,
+        pattern: Pattern { text: "a".into(), is_regex: false, ignores_case: false },
+        from: Some(Place { task: TaskId(1), stream: Stream::Output, seq: 9 }),
+        course: Course::All(0),
+    };
+    let mut searcher = Searcher::open(&fixture.directory.path().join("medulla.db")).unwrap();
+    assert!(searcher.search(&Scope::All, &query).unwrap_err().to_string().contains("was removed"));
 }
 
 #[test]

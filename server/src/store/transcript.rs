@@ -6,14 +6,13 @@ use anyhow::{Context, Result};
 use medulla_model::share::Scope;
 use medulla_model::task::TaskId;
 use medulla_model::transcript::{
-    Block, Changes, ChangesQuery, Progress, Rev, SealedPage, SealedQuery, Seq, Snapshot, SnapshotQuery,
+    Block, Changes, ChangesQuery, Kind, Progress, Rev, SealedPage, SealedQuery, Seq, Snapshot, SnapshotQuery,
     Stream,
 };
-use rusqlite::types::Value;
 use rusqlite::{OptionalExtension, Params, params};
 
-use super::blocks::COLUMNS;
-use super::shares::scope_as_json;
+use super::blocks::{COLUMNS, code};
+use super::sql::{bounded, scope_as_json};
 use super::tasks::no_such_task;
 use super::{Reader, revs};
 use crate::emulator::BLOCK_BYTES;
@@ -22,17 +21,33 @@ use crate::emulator::BLOCK_BYTES;
 const PAGE_BYTES: usize = 512 << 10;
 const BLOCK_WEIGHT: usize = 64;
 
-/// SQLite's integers are signed, and no stored number comes near this.
-fn bounded(number: u64) -> u64 {
-    number.min(1 << 62)
-}
-
 /// The `kind` of a stream's parts.
 pub(super) fn kind_of(stream: Stream) -> u64 {
-    match stream {
-        Stream::Output => 0,
-        Stream::Conversation => 3,
+    code(if stream == Stream::Output { Kind::Output } else { Kind::Message })
+}
+
+/// What follows `FROM` to select a scope's blocks of some kinds that changed after `?2`, in order of rev.
+/// `?1` is the scope as JSON.
+fn by_rev(scope: &Scope, kinds: &[Kind], newest_first: bool) -> String {
+    let kinds: Vec<_> = kinds.iter().map(|&kind| code(kind).to_string()).collect();
+    let kinds = format!("kind IN ({})", kinds.join(", "));
+    let (order, beyond) = if newest_first { ("DESC", "<") } else { ("ASC", ">") };
+    if let Scope::All = scope {
+        return format!("blocks WHERE ?1 IS NULL AND last_rev > ?2 AND {kinds} ORDER BY last_rev {order}");
     }
+    let first = |among: &str| {
+        format!(
+            "(SELECT last_rev FROM blocks INDEXED BY blocks_by_task WHERE {among} ORDER BY last_rev {order} LIMIT 1)"
+        )
+    };
+    let start = first("task = value AND last_rev > ?2");
+    let step = first(&format!("task = owner AND last_rev {beyond} rev"));
+    // The queue of an ordered recursion merges the tasks, and reads no further than the caller does.
+    format!(
+        "(WITH RECURSIVE walk (rev, owner) AS (
+              SELECT {start}, value FROM json_each(?1) UNION ALL SELECT {step}, owner FROM walk WHERE rev > ?2 ORDER BY 1 {order}
+          ) SELECT rev FROM walk WHERE rev > ?2) CROSS JOIN blocks ON last_rev = rev WHERE {kinds}"
+    )
 }
 
 impl Reader {
@@ -68,7 +83,7 @@ impl Reader {
         self.progress(task)?.with_context(|| no_such_task(task))?;
         let (blocks, is_full) = self.page(
             // No block has more parts than bytes, which bounds the search.
-            &format!("INDEXED BY blocks_by_seq WHERE task = ?1 AND kind = ?6 AND last_seq >= ?2 AND last_rev > ?3 AND last_rev <= ?4
+            &format!("blocks INDEXED BY blocks_by_seq WHERE task = ?1 AND kind = ?6 AND last_seq >= ?2 AND last_rev > ?3 AND last_rev <= ?4
              AND last_seq + 1 - count < ?5 AND last_seq < ?5 + {BLOCK_BYTES} ORDER BY last_seq"),
             [task.0, from, since, until, before.unwrap_or(Seq::MAX), kind_of(stream)].map(bounded),
         )?;
@@ -83,33 +98,20 @@ impl Reader {
 
     pub fn changes(&self, scope: &Scope, query: &ChangesQuery) -> Result<Changes> {
         let (head, mut since) = (revs::head(&self.db)?, bounded(query.since));
-        let kinds = match query.stream {
-            Some(Stream::Output) => "0, 1, 2",
-            Some(Stream::Conversation) => "2, 3",
-            None => "0, 1, 2, 3",
+        let kinds: &[_] = match query.stream {
+            Some(Stream::Output) => &[Kind::Output, Kind::Retracted, Kind::Removed],
+            Some(Stream::Conversation) => &[Kind::Message, Kind::Removed],
+            None => &[Kind::Output, Kind::Message, Kind::Retracted, Kind::Removed],
         };
-        let (within, tasks) = match scope {
-            Scope::All => ("WHERE ?1 IS NULL", Value::Null),
-            Scope::Only(tasks) if tasks.len() == 1 => {
-                ("INDEXED BY blocks_by_task WHERE task = ?1", Value::Integer(bounded(tasks[0].0) as i64))
-            }
-            Scope::Only(_) => (
-                "WHERE last_rev IN (SELECT last_rev FROM blocks INDEXED BY blocks_by_task
-                                    WHERE task IN (SELECT value FROM json_each(?1)) AND last_rev > ?2)",
-                scope_as_json(scope).into(),
-            ),
-        };
+        let tasks = scope_as_json(scope);
         if let Some(last) = query.last {
-            let newest_first = format!(
-                "SELECT last_rev, count, continues FROM blocks {within} AND last_rev > ?2 AND kind IN ({kinds}) AND kind IN (0, 3) ORDER BY last_rev DESC"
-            );
+            let with_text: Vec<_> = kinds.iter().copied().filter(|kind| kind.has_text()).collect();
+            let newest_first =
+                format!("SELECT last_rev, count, continues FROM {}", by_rev(scope, &with_text, true));
             since =
                 since.max(self.start_of_last(last, &newest_first, params![tasks, since])?.saturating_sub(1));
         }
-        let (blocks, is_full) = self.page(
-            &format!("{within} AND last_rev > ?2 AND kind IN ({kinds}) ORDER BY last_rev"),
-            params![tasks, since],
-        )?;
+        let (blocks, is_full) = self.page(&by_rev(scope, kinds, false), params![tasks, since])?;
         let through =
             blocks.last().filter(|_| is_full).map_or(head.max(since), |block| block.rev + block.count() - 1);
 
@@ -170,7 +172,7 @@ impl Reader {
 
     /// The first page of the blocks that `rest` selects, and whether more may follow.
     fn page(&self, rest: &str, parameters: impl Params) -> Result<(Vec<Block>, bool)> {
-        let mut select = self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM blocks {rest}"))?;
+        let mut select = self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM {rest}"))?;
         let (mut blocks, mut weight) = (Vec::new(), 0);
         for block in select.query_and_then(parameters, |row| self.packer.block(row))? {
             let block = block?;

@@ -10,7 +10,7 @@ use medulla_model::task::{State, TaskId, TaskInfo};
 use tokio::time::{Duration, sleep};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::sending::Kept;
+use super::sending::HeldUntilWake;
 use super::{LiveTask, Tasks};
 use crate::state::{Activity, Verdict};
 
@@ -74,9 +74,12 @@ impl Tasks {
                 text: Some(summary(&children).try_into()?),
                 keys: vec![Key::ENTER],
             };
-            match self.send_if(send, is_between_turns).await {
+            match self
+                .send_if(send, |sight| is_between_turns(&sight.verdict) && !sight.is_being_typed_in)
+                .await
+            {
                 Ok(false) => {}
-                Err(error) if !error.is::<Kept>() => {
+                Err(error) if !error.is::<HeldUntilWake>() => {
                     tracing::warn!(task = %parent.id, "it refused its summary: {error:#}");
                     sleep(RETRY).await;
                 }

@@ -29,7 +29,7 @@ pub enum Phase {
     Waking,
     /// Its end is committed.
     Ended,
-    /// It never started, for this reason, and is no longer in the store.
+    /// Its program did not start, for this reason.
     Failed(String),
 }
 

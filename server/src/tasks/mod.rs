@@ -1,5 +1,7 @@
 //! The tasks of one home: the live ones in memory, and all of them in the store.
 
+mod archiving;
+mod explaining;
 mod family;
 mod framing;
 mod input;
@@ -21,7 +23,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Result, ensure};
 use futures_util::future::{join_all, try_join3};
-use medulla_local::{Config, Home};
+use medulla_local::{Config, Home, now};
 use medulla_model::control::ServerStatus;
 use medulla_model::task::{State, TaskId, TaskInfo};
 use parking_lot::Mutex;
@@ -35,7 +37,8 @@ use crate::hangup::Tree;
 use crate::journal::Offset;
 use crate::keeper::protocol::{Inventory, Order, ToKeeper};
 use crate::state::{RuleFile, Verdict};
-use crate::store::{OpenSpan, Store, Writer};
+use crate::store::{Damaged, OpenSpan, Store, Writer};
+pub use explaining::Audience;
 use keeper_link::KeeperLink;
 pub use live::{LiveTask, Phase};
 use observer::Observer;
@@ -53,7 +56,9 @@ pub struct Tasks {
     /// Whether new tasks are taken. It is held while one is stored but not yet live.
     admitting: tokio::sync::Mutex<bool>,
     /// Signalled when a transcript is committed or has new lines to commit.
-    activity: Notify,
+    transcripts: Notify,
+    /// Signalled when an event is stored.
+    events: Notify,
     /// Signalled when a task comes, goes or changes state.
     roster: watch::Sender<()>,
     /// Held while a journal is compressed, so that this never takes more than one core.
@@ -85,14 +90,24 @@ impl Tasks {
             started: Instant::now(),
             live: Mutex::default(),
             admitting: true.into(),
-            activity: Notify::new(),
+            transcripts: Notify::new(),
+            events: Notify::new(),
             roster: watch::Sender::new(()),
             archiving: ().into(),
             store_is_failing: watch::Sender::new(false),
         });
         let Inventory { journal_ends, held, drafts, .. } = tasks.keeper.connect(&tasks.home).await?;
         for info in tasks.store.peek(|db| db.live_tasks())? {
-            let (emulator, offset) = tasks.last_commit(&info)?;
+            let (emulator, offset) = match tasks.last_commit(&info) {
+                Err(error) if error.is::<Damaged>() => {
+                    tracing::error!(task = %info.id, "it is lost: {error:#}");
+                    // Its program must not run on where nobody can see or end it.
+                    tasks.keeper.send(ToKeeper::Task(info.id, Order::Kill));
+                    tasks.store.write(move |db| db.lose(info.id, now())).await?;
+                    continue;
+                }
+                restored => restored?,
+            };
             let span = tasks.store.peek(|db| db.open_span(info.id))?;
             let backlog = journal_ends.get(&info.id).copied();
             let live = tasks.project(Start { info, emulator, offset, backlog, span });
@@ -132,7 +147,7 @@ impl Tasks {
     }
 
     /// Writes to the store. While that fails the caller is held, and nothing is lost.
-    async fn persist(&self, write: impl Fn(&mut Writer) -> Result<()> + Clone + Send + 'static) {
+    pub async fn persist(&self, write: impl Fn(&mut Writer) -> Result<()> + Clone + Send + 'static) {
         loop {
             let outcome = self.store.write(write.clone()).await;
             self.store_is_failing
@@ -143,14 +158,19 @@ impl Tasks {
         }
     }
 
-    /// Wakes those who follow transcripts or events.
+    /// Wakes those who follow transcripts.
     pub fn announce_transcript(&self) {
-        self.activity.notify_waiters();
+        self.transcripts.notify_waiters();
     }
 
-    /// Wakes those too who follow the list of tasks.
+    fn announce_event(&self) {
+        self.events.notify_waiters();
+    }
+
+    /// Wakes those who follow transcripts, events or the list of tasks.
     pub fn announce(&self) {
         self.announce_transcript();
+        self.announce_event();
         self.roster.send_replace(());
     }
 
@@ -186,7 +206,9 @@ impl Tasks {
 
     /// The task, unless it has ended. One that is being started is waited for.
     pub async fn find_live(&self, task: TaskId) -> Option<Arc<LiveTask>> {
-        let _admitted = self.admitting.lock().await;
+        if self.live(task).is_none() {
+            drop(self.admitting.lock().await);
+        }
         self.live(task)
     }
 

@@ -25,6 +25,9 @@ const BUSY_LOOK: Duration = Duration::from_millis(150);
 /// Output this soon after a keystroke is its echo.
 const ECHO: Duration = Duration::from_millis(200);
 
+/// A person who has pressed no key for this long has stopped typing. What is left may be no more than an arrow key.
+const TYPING_PAUSE: Duration = Duration::from_secs(60);
+
 /// While a task has been silent for less than so long, its terminal is checked so often.
 const CHECKS: [(Duration, Duration); 3] = [
     (Duration::from_secs(10), Duration::from_millis(150)),
@@ -50,6 +53,8 @@ pub struct Sight {
     pub verdict: Verdict,
     pub evidence: Evidence,
     pub conversation: String,
+    /// Whether a person is in the middle of typing something.
+    pub is_being_typed_in: bool,
 }
 
 pub struct Observer {
@@ -115,7 +120,10 @@ impl Observer {
                         self = self.catch_up_aside().await;
                         done.send(()).ok();
                     }
-                    Some(Question::Finish(_done)) => return self.follower.finish(&self.tasks).await,
+                    Some(Question::Finish(_done)) => {
+                        let bulk = self.tasks.bulk.clone();
+                        return drop(bulk.spawn(async move { self.follower.finish(&self.tasks).await }).await);
+                    }
                     None => return,
                 },
                 // One wake-up in each pause is enough to know that output is still coming.
@@ -141,7 +149,7 @@ impl Observer {
         }
     }
 
-    /// Files under `/proc` and in the user's home can block whoever reads them, so the main thread does not.
+    /// Files under `/proc` and in the user's home can block whoever reads them, so looks keep off the main thread.
     async fn look_aside(mut self, asker: Option<oneshot::Sender<Sight>>) -> Self {
         let looking = self.tasks.bulk.clone().spawn(async move {
             let sight = self.look().await;
@@ -205,7 +213,7 @@ impl Observer {
                 self.follower.finish(&self.tasks).await;
             }
             self.publish(before.current().activity != activity).await;
-            return Sight { verdict, evidence, conversation: self.follower.explanation() };
+            return self.sight(verdict, evidence);
         }
         // Between a program's end and the journal's word of it, there is nothing to judge.
         let has_changed = !job.is_empty() && self.tracker.observe(verdict.clone(), self.looked_at);
@@ -217,7 +225,13 @@ impl Observer {
             self.follower.observe(&self.tasks, &job, is_in_turn, || View::new(&screen).text).await;
             self.publish(has_changed).await;
         }
-        Sight { verdict, evidence, conversation: self.follower.explanation() }
+        self.sight(verdict, evidence)
+    }
+
+    fn sight(&self, verdict: Verdict, evidence: Evidence) -> Sight {
+        let is_being_typed_in =
+            self.live.has_draft.load(Ordering::Relaxed) && self.typed_at.elapsed() < TYPING_PAUSE;
+        Sight { verdict, evidence, conversation: self.follower.explanation(), is_being_typed_in }
     }
 
     /// A woken agent is starting until it is at its prompt, or asks something.

@@ -24,7 +24,8 @@ const WAKE_PATIENCE: Duration = Duration::from_secs(60);
 impl Tasks {
     /// The command that continues a task's conversation, if it has one that can be continued.
     pub(super) fn continuation(&self, task: TaskId) -> Result<Option<Vec<OsString>>> {
-        let (command, file) = self.store.peek(|db| Ok((db.launch(task)?.0, db.last_session_file(task)?)))?;
+        let (command, file) =
+            self.store.peek(|db| Ok((db.command_and_cwd(task)?.0, db.last_session_file(task)?)))?;
         let Some((command, file)) = file.and_then(|file| Some((continuing(&command, &file)?, file))) else {
             return Ok(None);
         };

@@ -4,12 +4,13 @@
 //! up, or a little time has passed.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use medulla_local::now;
 use medulla_model::task::Exit;
 use medulla_model::time::Timestamp;
+use tokio::sync::watch;
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{Instant, sleep};
 
@@ -32,9 +33,6 @@ const COMMIT_SCREEN_AFTER: Duration = Duration::from_secs(30);
 const COMMIT_FOLLOWED_AFTER: Duration = Duration::from_millis(40);
 const COMMIT_REDRAWN_AFTER: Duration = Duration::from_millis(500);
 
-/// Compressing the journal waits this long, so that a burst of output is over first.
-const ARCHIVE_AFTER: Duration = Duration::from_secs(2);
-
 /// A few bytes can touch every cell, so output is fed in slices of this many bytes times cells.
 const SLICE_COST: usize = 16 << 20;
 
@@ -55,9 +53,8 @@ pub struct Projection {
     commit_due: Option<Instant>,
     committing: Option<JoinHandle<()>>,
     last_record: Timestamp,
-    /// The offset of the last commit that is done, and what archives the journal behind it.
-    archivable: Arc<AtomicU64>,
-    archiving: Option<JoinHandle<()>>,
+    /// The offset of the last commit that is done.
+    stored: watch::Sender<Offset>,
     unsaved: Unsaved,
     sync_ends: Option<Instant>,
 }
@@ -82,14 +79,14 @@ impl Projection {
             commit_due: None,
             committing: None,
             last_record: Timestamp::default(),
-            archivable: Arc::default(),
-            archiving: None,
+            stored: watch::Sender::new(offset),
             unsaved: Unsaved::Nothing,
             sync_ends: None,
         }
     }
 
     pub async fn run(mut self, mut inbox: Inbox) {
+        tokio::spawn(self.tasks.clone().keep_archived(self.live.id, self.stored.subscribe()));
         let end = loop {
             let is_behind = self.reader.offset() < inbox.supply.borrow_and_update().end;
             if is_behind && let Some(end) = self.take_record().await {
@@ -218,7 +215,7 @@ impl Projection {
             let delay = if unsaved == Unsaved::Screen { COMMIT_SCREEN_AFTER } else { COMMIT_EDITS_AFTER };
             self.commit_by(Instant::now() + delay);
             if unsaved >= Unsaved::Edits {
-                self.tasks.activity.notify_waiters();
+                self.tasks.announce_transcript();
             }
         }
         if has_notifications {
@@ -235,8 +232,8 @@ impl Projection {
     async fn commit(&mut self, end: Option<(Timestamp, Option<Exit>)>) {
         self.settle().await;
         let (task, journal_offset) = (self.live.id, self.reader.offset());
-        let crosses = |stretch: Offset| journal_offset / stretch != self.committed / stretch;
-        let keyframe = crosses(COMMIT_BYTES as Offset).then_some(self.last_record);
+        let stretch = |offset| offset / COMMIT_BYTES as Offset;
+        let keyframe = (stretch(journal_offset) != stretch(self.committed)).then_some(self.last_record);
         let live = self.live.clone();
         let taking = self.tasks.bulk.spawn(async move {
             let mut emulator = live.emulator.lock();
@@ -255,31 +252,17 @@ impl Projection {
             })
         });
         let commit = taking.await.expect("taking a commit does not panic");
-        let is_archivable =
-            crosses(journal::SEGMENT_BYTES) && self.archiving.as_ref().is_none_or(JoinHandle::is_finished);
-        let (tasks, live, archivable) = (self.tasks.clone(), self.live.clone(), self.archivable.clone());
+        let (tasks, live, stored) = (self.tasks.clone(), self.live.clone(), self.stored.clone());
+        let has_events = end.is_some() || !commit.notifications.is_empty();
         self.committing = Some(tokio::spawn(async move {
             tasks.persist(move |db| db.commit(&commit)).await;
             live.is_committing.store(false, Ordering::Release);
             tasks.announce_transcript();
-            archivable.store(journal_offset, Ordering::Relaxed);
+            if has_events {
+                tasks.announce_event();
+            }
+            stored.send_replace(journal_offset);
         }));
-        if is_archivable {
-            let (tasks, archivable) = (self.tasks.clone(), self.archivable.clone());
-            self.archiving = Some(tokio::spawn(async move {
-                let mut archived = 0;
-                loop {
-                    sleep(ARCHIVE_AFTER).await;
-                    let offset = archivable.load(Ordering::Relaxed);
-                    if offset / journal::SEGMENT_BYTES
-                        == std::mem::replace(&mut archived, offset) / journal::SEGMENT_BYTES
-                    {
-                        return;
-                    }
-                    tasks.archive(task, Some(offset)).await;
-                }
-            }));
-        }
         (self.committed, self.last_commit) = (journal_offset, Instant::now());
         (self.commit_due, self.unsaved) = (None, Unsaved::Nothing);
     }

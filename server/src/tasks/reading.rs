@@ -8,18 +8,17 @@ use futures_util::future::{join, join_all};
 use medulla_local::now;
 use medulla_model::event::{Events, EventsQuery};
 use medulla_model::screen::Screen;
+use medulla_model::share::Scope;
 use medulla_model::task::{TaskId, TaskInfo};
 use medulla_model::transcript::{
     Changes, ChangesQuery, Follow, Found, SealedPage, SealedQuery, SearchQuery, Snapshot, SnapshotQuery,
+    Stream,
 };
-
-use medulla_model::share::Scope;
 use tokio::sync::watch;
 
 use super::observer::Question;
 use super::{LiveTask, Phase, Tasks};
 use crate::state::Verdict;
-use crate::store::Reader;
 
 /// How long a listing waits for a busy task's newest rev.
 const LIST_PATIENCE: Duration = Duration::from_millis(200);
@@ -36,8 +35,12 @@ impl Tasks {
     pub async fn list(&self, scope: &Scope, all: bool) -> Result<Vec<TaskInfo>> {
         tokio::time::timeout(LIST_PATIENCE, self.flush(scope)).await.ok();
         let scope = scope.clone();
-        let list = move |db: &Reader| db.list(&scope, all, now());
-        if all { self.store.read(list).await } else { self.store.peek(list) }
+        if all { self.store.read(move |db| db.list(&scope, true, now())).await } else { self.roster(&scope) }
+    }
+
+    /// The short list, with each task's rev as of its last commit.
+    pub fn roster(&self, scope: &Scope) -> Result<Vec<TaskInfo>> {
+        self.store.peek(|db| db.list(scope, false, now()))
     }
 
     pub fn roster_changes(&self) -> watch::Receiver<()> {
@@ -74,12 +77,12 @@ impl Tasks {
     pub async fn events(&self, scope: &Scope, query: EventsQuery) -> Result<Events> {
         let scope = narrowed(scope, query.task);
         loop {
-            let (activity, asked, within) = (self.activity.notified(), query.clone(), scope.clone());
+            let (news, asked, within) = (self.events.notified(), query.clone(), scope.clone());
             let page = self.store.read(move |db| db.events(&within, &asked)).await?;
             if !query.follow || !page.events.is_empty() {
                 return Ok(page);
             }
-            activity.await;
+            news.await;
         }
     }
 
@@ -108,20 +111,23 @@ impl Tasks {
         self.store.read(move |db| db.sealed(&query)).await
     }
 
-    pub async fn changes(&self, scope: &Scope, query: ChangesQuery) -> Result<Changes> {
+    pub async fn changes(&self, scope: &Scope, mut query: ChangesQuery) -> Result<Changes> {
         let scope = narrowed(scope, query.task);
         if query.follow.is_none() {
             self.flush(&scope).await;
         }
         loop {
-            let activity = self.activity.notified();
+            let news = self.transcripts.notified();
             let (asked, within) = (query.clone(), scope.clone());
             let changes = self.store.read(move |db| db.changes(&within, &asked)).await?;
             if query.follow.as_ref().is_none_or(|follow| is_news(&changes, query.task, follow)) {
                 return Ok(changes);
             }
-            self.live_among(&scope).iter().for_each(|live| live.hurry.notify_one());
-            activity.await;
+            (query.since, query.last) = (changes.through, None);
+            if query.stream != Some(Stream::Conversation) {
+                self.live_among(&scope).iter().for_each(|live| live.hurry.notify_one());
+            }
+            news.await;
         }
     }
 

@@ -1,10 +1,10 @@
-//! Plays a task's journal back from the keyframe before a time, and keeps the journal within its bound.
+//! Plays a task's journal back from the keyframe before a time.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use medulla_local::{Config, now};
+use medulla_local::now;
 use medulla_model::recording::{ExportCursor, ExportPage, Exported, Playback, PlaybackQuery};
 use medulla_model::screen::{Screen, Size, diff};
 use medulla_model::task::{TaskId, TaskInfo};
@@ -14,9 +14,6 @@ use tokio::task::spawn_blocking;
 use super::Tasks;
 use crate::emulator::{Emulator, only_drawing};
 use crate::journal::{Event, Journal, Offset, Player};
-
-/// How much of each task's recording is kept, compressed, unless the config says.
-const DEFAULT_MEGABYTES: u64 = 256;
 
 /// Changes closer together than this are one step of a playback.
 const STEP: Duration = Duration::from_millis(33);
@@ -91,7 +88,7 @@ impl Tasks {
                 && patches.len() <= usize::from(steps.min(MAX_STEPS))
                 && (rerun.player.offset() < end || patches.len() == 1)
             {
-                let at = rerun.advance(Timestamp(next.0 + STEP.as_millis() as u64))?;
+                let at = rerun.advance(next + STEP)?;
                 let screen = rerun.screen(at);
                 patches.push((at, diff(Some(&shown), &screen)));
                 shown = screen;
@@ -152,37 +149,6 @@ impl Tasks {
                 "too little of the recording of '{}' is kept; raise recording_mb in config.toml",
                 info.name
             ),
-        }
-    }
-
-    /// Archives what an earlier server committed, and ended before it could archive.
-    pub(super) async fn archive_leftovers(&self) {
-        for task in Journal::list(&self.home) {
-            match self.store.read(move |db| Ok((db.task(task)?, db.checkpoint(task)?))).await {
-                Ok((info, _)) if info.state.has_ended() => self.archive(task, None).await,
-                Ok((_, Some((_, offset)))) => self.archive(task, Some(offset)).await,
-                _ => {}
-            }
-        }
-    }
-
-    /// Archives a journal up to `offset`, or all of it, and forgets the keyframes of what that drops.
-    pub(super) async fn archive(&self, task: TaskId, offset: Option<Offset>) {
-        let (journal, _turn) = (Journal::of(&self.home, task), self.archiving.lock().await);
-        if offset.is_none() && self.live(task).is_some() {
-            return; // It has been resumed.
-        }
-        let outcome = async {
-            // A mistake in the config must not cost a recording that it was meant to keep.
-            let limit = Config::load()
-                .map_or(u64::MAX, |c| c.recording_mb.unwrap_or(DEFAULT_MEGABYTES).saturating_mul(1 << 20));
-            match spawn_blocking(move || journal.archive(offset, limit)).await?? {
-                0 => Ok(()),
-                first => self.store.write(move |db| db.forget_keyframes(task, first)).await,
-            }
-        };
-        if let Err(error) = outcome.await {
-            tracing::warn!(%task, "cannot archive the journal: {error:#}");
         }
     }
 }

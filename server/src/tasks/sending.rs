@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use medulla_model::control::Send;
-use medulla_model::task::TaskName;
+use medulla_model::task::{TaskId, TaskInfo, TaskName};
 use tokio::time::{Duration, sleep};
 
 use super::observer::{Question, Sight};
 use super::{LiveTask, Phase, Tasks};
 use crate::keeper::protocol::{Order, Receipt, ToKeeper};
-use crate::state::{Activity, Verdict};
+use crate::state::Activity;
 
 /// How long a task's published state may take to follow what it shows.
 const RECONSIDER: Duration = Duration::from_millis(200);
@@ -23,7 +23,7 @@ const MAX_COOKED_LINE: usize = 4095;
 /// A task cannot be woken, for this reason. Unlike after any other error, the input is not lost.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}. What you sent is kept, and goes in when it does wake")]
-pub struct Kept(String);
+pub struct HeldUntilWake(String);
 
 fn ended(name: &TaskName) -> String {
     format!("'{name}' has ended, so it takes no input")
@@ -36,7 +36,7 @@ impl Tasks {
     }
 
     /// The same, if the task is `ready` just then. Says whether it was.
-    pub(super) async fn send_if(self: &Arc<Self>, send: Send, ready: fn(&Verdict) -> bool) -> Result<bool> {
+    pub(super) async fn send_if(self: &Arc<Self>, send: Send, ready: fn(&Sight) -> bool) -> Result<bool> {
         let name = self.info(send.task)?.name;
         let live = self.find_live(send.task).await.with_context(|| ended(&name))?;
         let place = live.is_dormant().then(|| live.queue.clone().try_acquire_owned()).transpose();
@@ -55,7 +55,15 @@ impl Tasks {
             let _done = (delivery.await, place);
             tasks.keeper.send(release);
         });
-        bail!(Kept(format!("cannot wake '{name}': {error:#}")))
+        bail!(HeldUntilWake(format!("cannot wake '{name}': {error:#}")))
+    }
+
+    /// Waits until the task has dealt with what was sent: it is at its prompt, asks for another line, or has ended.
+    pub async fn turn_over(&self, task: TaskId) -> Result<TaskInfo> {
+        self.until(task, |verdict| {
+            !matches!(verdict.activity, Activity::Working | Activity::Starting) && !verdict.is_dialog()
+        })
+        .await
     }
 
     /// Takes over the input that was waiting when an earlier server ended.
@@ -76,7 +84,7 @@ impl Tasks {
         live: Arc<LiveTask>,
         name: TaskName,
         send: Send,
-        ready: fn(&Verdict) -> bool,
+        ready: fn(&Sight) -> bool,
     ) -> Result<bool> {
         // The messages ahead of a key may be waiting for it to answer a dialog.
         let is_answer = send.text.is_none() && live.standing.borrow().verdict.activity == Activity::Waiting;
@@ -88,7 +96,7 @@ impl Tasks {
             }
             let (phase, sight) =
                 (live.phase(), live.ask(Question::Look).await.with_context(|| ended(&name))?);
-            if !ready(&sight.verdict) {
+            if !ready(&sight) {
                 sleep(RECONSIDER).await;
                 return Ok(false);
             }

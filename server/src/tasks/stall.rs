@@ -28,7 +28,7 @@ impl Tasks {
             while timeout(limit, progress.changed()).await.is_ok() {}
             if live.standing.borrow().verdict.activity == Activity::Working {
                 self.persist(move |db| db.add_stall(task, limit, now())).await;
-                self.announce_transcript();
+                self.announce_event();
             }
             progress.changed().await?;
         }

@@ -39,7 +39,7 @@ impl Tasks {
         ensure!(*admitting, "the server is stopping; try again");
         let (info, mut live) = (self.info(task)?, self.live(task));
         if live.is_none() && info.state_since == ended_at {
-            let (command, cwd) = self.store.peek(|db| db.launch(task))?;
+            let (command, cwd) = self.store.peek(|db| db.command_and_cwd(task))?;
             let command = self.continuation(task)?.unwrap_or(command);
             let (emulator, committed) = self.last_commit(&info)?;
             let offset = Journal::of(&self.home, task).clear_start(committed)?;

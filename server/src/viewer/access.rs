@@ -13,10 +13,7 @@ use medulla_model::viewer::{Answer, Query, Roster};
 use crate::shares::{Seat, Share, Shares};
 use crate::state::Verdict;
 use crate::store::no_such_task;
-use crate::tasks::{LiveTask, Tasks};
-
-/// The lines of an explanation that say no more than the task's screen and state do.
-const SHARED_EVIDENCE: [&str; 5] = ["state", "question", "because", "report", "terminal"];
+use crate::tasks::{Audience, LiveTask, Tasks};
 
 #[derive(Clone)]
 pub struct Access {
@@ -66,9 +63,7 @@ impl Access {
                 Answer::Playback(tasks.playback(query).await?)
             }
             Query::Explain(task) => {
-                let mut lines = tasks.explain(self.allow(task)?).await?;
-                lines.retain(|(label, _)| SHARED_EVIDENCE.contains(&label.as_str()));
-                Answer::Explanation(lines)
+                Answer::Explanation(tasks.explain(self.allow(task)?, Audience::Viewer).await?)
             }
             Query::ChildrenDone(task) => {
                 Answer::Tasks(self.present_all(tasks.children_done(self.allow(task)?, scope, false).await?))
@@ -106,7 +101,7 @@ impl Access {
     async fn roster(&self, seen: Option<u32>) -> Result<Roster> {
         let mut changes = self.tasks.roster_changes();
         loop {
-            let tasks = self.present_all(self.tasks.list(&self.grant().scope, false).await?);
+            let tasks = self.present_all(self.tasks.roster(&self.grant().scope)?);
             let states: Vec<_> = tasks
                 .iter()
                 .map(|task| {

@@ -2,6 +2,7 @@ mod holding;
 mod pager;
 mod printer;
 mod reader;
+mod timeline;
 
 use std::io::{self, IsTerminal};
 
@@ -10,6 +11,7 @@ use medulla_link::Link;
 use medulla_model::transcript::{Rev, Stream};
 
 use crate::connection::Connection;
+use crate::output::{self, say};
 use printer::{Format, Options, Printer};
 use reader::Reader;
 
@@ -67,7 +69,7 @@ impl Log {
         let on_terminal = io::stdout().is_terminal();
         let format = match self.json {
             true => Format::Json,
-            false if on_terminal && super::wants_colour() => Format::Colour,
+            false if on_terminal && output::wants_colour() => Format::Colour,
             false => Format::Plain,
         };
         let printer = Printer::new(Options {
@@ -85,10 +87,10 @@ impl Log {
             _ => reader.catch_up(self.lines, self.since.is_some()).await?,
         }
         if self.since > Some(reader.head) {
-            eprintln!("medulla: nothing can be after that rev yet; the newest is {}", reader.head);
+            say!("medulla: nothing can be after that rev yet; the newest is {}", reader.head);
         }
         if self.follow {
-            super::exit_when_unread();
+            output::exit_when_unread();
             tokio::select! {
                 followed = reader.follow() => followed?,
                 _ = tokio::signal::ctrl_c(), if on_terminal => reader.printer.interrupted(),
@@ -97,7 +99,7 @@ impl Log {
         reader.printer.finish()?;
         if on_terminal && !self.json {
             let rev = reader.cursor.min(reader.head);
-            eprintln!("-- rev {rev}; to continue: medulla log {}--since {rev}", self.task_argument());
+            say!("-- rev {rev}; to continue: medulla log {}--since {rev}", self.task_argument());
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ pub struct Pager {
     on_screen: VecDeque<Block>,
     sealed: VecDeque<Block>,
     next_page: Option<SealedQuery>,
+    /// Whether that has been asked for, so that the server unpacks it while this one is printed.
+    has_asked: bool,
 }
 
 impl Pager {
@@ -29,6 +31,7 @@ impl Pager {
             on_screen: snapshot.on_screen.into(),
             sealed: VecDeque::new(),
             next_page,
+            has_asked: false,
         })
     }
 
@@ -41,9 +44,16 @@ impl Pager {
         while self.sealed.is_empty()
             && let Some(query) = self.next_page.take()
         {
-            let page = unpack!(connection.ask(Query::Sealed(query.clone())).await?, Sealed);
+            let answer = match std::mem::take(&mut self.has_asked) {
+                true => connection.standing_answer().await?,
+                false => connection.ask(Query::Sealed(query.clone())).await?,
+            };
+            let page = unpack!(answer, Sealed);
             (self.sealed, self.next_page) =
                 (page.blocks.into(), page.next.map(|from| SealedQuery { from, ..query }));
+            if let Some(next) = &self.next_page {
+                self.has_asked = connection.stand(Query::Sealed(next.clone())).await;
+            }
         }
         let sealed_seq = self.sealed.front().map_or(u64::MAX, |block| block.seq);
         // A line that was on screen and has not changed is in both.

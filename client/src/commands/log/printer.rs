@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::io::{BufWriter, Result, StdoutLock, Write};
 
 use medulla_model::task::TaskId;
-use medulla_model::transcript::{Block, Kind, Progress, Seq, styled};
+use medulla_model::transcript::{Block, Progress, Seq, styled};
 
 use super::holding::Holding;
 use crate::connection::Target;
-use crate::{json, message};
+use crate::{json, message, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -45,7 +45,7 @@ pub struct Printer {
 impl Printer {
     pub fn new(options: Options) -> Self {
         Self {
-            out: crate::commands::stdout(),
+            out: output::stdout(),
             tasks: HashMap::new(),
             holding: (options.following && options.format != Format::Json).then(Holding::default),
             options,
@@ -66,13 +66,8 @@ impl Printer {
         }
         for block in blocks {
             let progress = self.tasks.get(&block.task);
-            let agents =
-                progress.filter(|task| self.options.prefers_conversation && !task.agent_spans.is_empty());
-            let shown = match agents.filter(|_| block.kind == Kind::Output) {
-                Some(task) => {
-                    let parts = block.parts().filter(|part| !task.is_agents_time(part.created_at));
-                    parts.map(|part| block.only(part)).collect()
-                }
+            let shown = match progress.filter(|_| self.options.prefers_conversation) {
+                Some(progress) => progress.without_drawing(block),
                 None => vec![block],
             };
             match &mut self.holding {
@@ -128,7 +123,7 @@ impl Printer {
                 json::write_line(&mut self.out, &json::part(&self.options.machine, block, part))
             });
         }
-        if !matches!(block.kind, Kind::Output | Kind::Message) {
+        if !block.kind.has_text() {
             return Ok(());
         }
         self.erase_preview()?;
@@ -139,7 +134,7 @@ impl Printer {
         if self.unfinished != Some(block.task) {
             self.end_line()?;
         }
-        self.write_lines(block.task, &block.text[..block.text.len() - usize::from(block.continues)])?;
+        self.write_lines(block.task, block.running_text())?;
         self.unfinished = block.continues.then_some(block.task);
         Ok(())
     }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use medulla_model::task::TaskId;
-use medulla_model::transcript::{Block, ChangesQuery, Follow, Kind, Rev, Seq, SnapshotQuery, Stream};
+use medulla_model::transcript::{Block, ChangesQuery, Follow, Rev, SnapshotQuery, Stream};
 use medulla_model::viewer::Query;
 
-use super::pager::Pager;
 use super::printer::Printer;
+use super::timeline::Timeline;
 use crate::connection::{Connection, Patience, unpack};
 
 pub struct Reader {
@@ -31,37 +31,25 @@ impl Reader {
         Self { connection, task, stream, cursor: since, head: 0, printer }
     }
 
-    /// Reads one transcript in its own order, with each agent's messages where that agent ran.
+    /// Reads one transcript in its own order.
     pub async fn snapshot(&mut self, task: TaskId, last: Option<u64>) -> Result<()> {
-        let query =
+        let mut query =
             SnapshotQuery { task, stream: self.stream.unwrap_or(Stream::Output), since: self.cursor, last };
-        let mut lines = Pager::open(&mut self.connection, query.clone(), None).await?;
-        self.printer.learn(vec![lines.progress.clone()]);
-        let spans = if self.stream.is_none() { lines.progress.agent_spans.clone() } else { Vec::new() };
-        let conversation = SnapshotQuery { stream: Stream::Conversation, ..query };
-        match spans.last() {
-            None => self.print_from(&mut lines, Seq::MAX).await?,
-            Some(span) if last.is_some() && span.until.is_some() => return self.catch_up(last, false).await,
-            Some(_) => {
-                let mut messages = Pager::open(&mut self.connection, conversation, Some(lines.rev)).await?;
-                while last.is_none()
-                    && let Some(block) = lines.next_if(&mut self.connection, |_| true).await?
-                {
-                    for part in block.parts() {
-                        let yet_to_begin = spans.iter().find(|span| span.from > part.created_at);
-                        self.print_from(
-                            &mut messages,
-                            yet_to_begin.map_or(Seq::MAX, |span| span.first_message),
-                        )
-                        .await?;
-                        self.printer.print(vec![block.only(part)])?;
-                    }
-                }
-                self.print_from(&mut messages, Seq::MAX).await?;
+        let blocks = loop {
+            let timeline = Timeline::open(&mut self.connection, query.clone(), self.stream.is_none()).await?;
+            self.printer.learn(vec![timeline.progress().clone()]);
+            (self.cursor, self.head) = (query.since.max(timeline.rev()), timeline.rev());
+            let Some((count, reach)) = last.zip(query.last).filter(|_| timeline.has_conversation()) else {
+                return timeline
+                    .read(&mut self.connection, |block| Ok(self.printer.print(vec![block])?))
+                    .await;
+            };
+            match timeline.last(&mut self.connection, count, reach).await? {
+                Some(blocks) => break blocks,
+                None => query.last = Some(reach.saturating_mul(8)),
             }
-        }
-        (self.cursor, self.head) = (self.cursor.max(lines.rev), lines.rev);
-        Ok(())
+        };
+        Ok(self.printer.print(blocks)?)
     }
 
     /// Reads changes in rev order, up to the newest that there was at the start.
@@ -71,9 +59,7 @@ impl Reader {
             let mut blocks = self.changes(last.take(), None).await?.0;
             let start = *start.get_or_insert(self.head);
             // A first reading needs no word of what was gone before it began.
-            blocks.retain(|block| {
-                is_delta || matches!(block.kind, Kind::Output | Kind::Message) || block.rev > start
-            });
+            blocks.retain(|block| is_delta || block.kind.has_text() || block.rev > start);
             self.printer.print(blocks)?;
         }
         Ok(())
@@ -103,12 +89,5 @@ impl Reader {
         self.printer.learn(changes.tasks);
         (self.cursor, self.head) = (changes.through, changes.head);
         Ok((changes.blocks, has_ended))
-    }
-
-    async fn print_from(&mut self, pager: &mut Pager, before: Seq) -> Result<()> {
-        while let Some(block) = pager.next_if(&mut self.connection, |block| block.seq < before).await? {
-            self.printer.print(vec![block])?;
-        }
-        Ok(())
     }
 }

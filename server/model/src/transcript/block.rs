@@ -23,6 +23,13 @@ pub enum Kind {
     Message,
 }
 
+impl Kind {
+    /// Whether it is something that was said, rather than word of something gone.
+    pub fn has_text(self) -> bool {
+        matches!(self, Self::Output | Self::Message)
+    }
+}
+
 /// The times that some neighbouring parts share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
@@ -110,6 +117,11 @@ impl Block {
     /// How many parts it holds.
     pub fn count(&self) -> u64 {
         self.stamps.iter().map(|stamp| u64::from(stamp.count)).sum()
+    }
+
+    /// Its text, without the last line end if that line goes on in another block.
+    pub fn running_text(&self) -> &str {
+        &self.text[..self.text.len() - usize::from(self.continues)]
     }
 
     /// Its parts, in order.

@@ -65,3 +65,20 @@ pub struct Message {
     /// What it is.
     pub kind: MessageKind,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::MessageKind::*;
+    use super::*;
+
+    /// The store writes the one and reads the other.
+    #[test]
+    fn names_are_those_that_serde_reads() {
+        for role in [Role::User, Role::Assistant, Role::Tool, Role::System] {
+            assert_eq!(serde_json::to_value(role).unwrap(), role.name());
+        }
+        for kind in [Text, Thinking, ToolCall, ToolResult, Command, Error, Plan, Summary, Notice] {
+            assert_eq!(serde_json::to_value(kind).unwrap(), kind.name());
+        }
+    }
+}

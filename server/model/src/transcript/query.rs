@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Rev, Seq};
+use super::{Block, Kind, Rev, Seq};
 use crate::task::{TaskId, TaskName};
 use crate::time::Timestamp;
 
@@ -127,9 +127,14 @@ pub struct AgentSpan {
 }
 
 impl Progress {
-    /// Whether output printed at this time is told better by the conversation.
-    pub fn is_agents_time(&self, time: Timestamp) -> bool {
-        self.agent_spans.iter().any(|span| span.from <= time && span.until.is_none_or(|until| time < until))
+    /// A block without the lines that agents printed, which their conversation tells better.
+    pub fn without_drawing(&self, block: Block) -> Vec<Block> {
+        if block.kind != Kind::Output || self.agent_spans.is_empty() {
+            return vec![block];
+        }
+        let covers =
+            |span: &AgentSpan, time| span.from <= time && span.until.is_none_or(|until| time < until);
+        block.filter(|part| !self.agent_spans.iter().any(|span| covers(span, part.created_at)))
     }
 
     /// Whether the program has moved on from this line. An ordinary one will not come back to it.

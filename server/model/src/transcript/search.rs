@@ -26,11 +26,6 @@ pub struct Pattern {
 pub struct BadPattern(String);
 
 impl Pattern {
-    /// Whether it may match a line, and yet not a text of several lines that has that one.
-    pub fn is_anchored_to_text(&self) -> bool {
-        self.is_regex && [r"\A", r"\z", "-m", "(?-"].iter().any(|anchor| self.text.contains(anchor))
-    }
-
     /// Its matcher, in which `^` and `$` stand for the ends of any line.
     pub fn compile(&self) -> Result<Regex, BadPattern> {
         let source = if self.is_regex { self.text.clone() } else { regex::escape(&self.text) };

@@ -98,7 +98,7 @@ impl Nats {
             });
         let client = access.connect(options).await?;
         let limit = client.max_payload();
-        ensure!(limit >= MAX_PUSHED, "NATS's max_payload is {limit} bytes; raise it to 64KB or more");
+        ensure!(limit >= MAX_PUSHED, "NATS's max_payload is {limit} bytes; a letter needs {MAX_PUSHED}");
         let absent = format!("medulla.v1.absent.{}.", medulla_link::new_token());
         let (hosts, absences) =
             (client.subscribe(HOSTS).await?, client.subscribe(format!("{absent}>")).await?);

@@ -77,10 +77,7 @@ impl Bench {
     }
 
     pub fn styled_log(&mut self) -> String {
-        self.parts()
-            .iter()
-            .map(|block| &block.text[..block.text.len() - usize::from(block.continues)])
-            .collect()
+        self.parts().iter().map(Block::running_text).collect()
     }
 
     fn log(&mut self) -> String {

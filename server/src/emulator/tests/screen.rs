@@ -99,6 +99,21 @@ fn a_string_left_open_stops_swallowing_output() {
 }
 
 #[test]
+fn a_long_pause_inside_a_character_or_a_sequence_changes_nothing() {
+    let mut bench = Bench::new(10, 4);
+    for (minute, byte) in (0..).zip("é\x1b[1;31m端\x1b[m".bytes()) {
+        bench.emulator.feed(&[byte], Timestamp(minute * 60_000));
+    }
+    assert_eq!(bench.styled_log(), Bench::new(10, 4).print("é\x1b[1;31m端\x1b[m").styled_log());
+}
+
+#[test]
+fn a_new_size_is_stored_as_promptly_on_the_alternate_screen() {
+    let mut bench = Bench::new(10, 4);
+    assert_eq!(bench.print("\x1b[?1049h").commit().resize(20, 5).emulator.unsaved(), Unsaved::Edits);
+}
+
+#[test]
 fn only_safe_links_are_kept() {
     let output = "\x1b]8;;https://example.com\x07a\x1b]8;;javascript:x\x07b";
     let screen = Bench::new(10, 4).print(output).emulator.screen();
