@@ -5,6 +5,7 @@ mod capture;
 mod checkpoint;
 mod drawing;
 mod handler;
+mod jump;
 mod lines;
 mod print;
 mod queries;
@@ -37,6 +38,10 @@ const SYNC_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How long a control string may stay open. Binary output can open one by chance, and it would swallow all text.
 const STRING_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A few bytes can touch every cell, so a slice of output has at most this many bytes times cells.
+const SLICE_COST: usize = 16 << 20;
+const SLICE_BYTES: usize = 4096;
 
 const RESET_NOTICE: &[u8] = b"[medulla: the terminal emulator failed and was reset]\r\n";
 
@@ -83,9 +88,33 @@ impl Emulator {
     }
 
     /// Takes in output that was printed at time `at`.
-    pub fn feed(&mut self, bytes: &[u8], at: Timestamp) {
+    pub fn feed(&mut self, mut bytes: &[u8], at: Timestamp) {
+        while !bytes.is_empty() {
+            bytes = self.feed_some(bytes, at);
+        }
+    }
+
+    /// How much of any output is sure to be taken in quickly.
+    pub fn slice(&self) -> usize {
+        (SLICE_COST / (self.terminal.cols() * self.terminal.rows())).min(SLICE_BYTES)
+    }
+
+    /// Takes in as much as is quickly done, and gives the rest.
+    pub fn feed_some<'a>(&mut self, mut bytes: &'a [u8], at: Timestamp) -> &'a [u8] {
         self.terminal.begin(at);
         self.stale = true;
+        if self.unfinished.0.is_empty() {
+            match catch_unwind(AssertUnwindSafe(|| self.terminal.print_plain_lines(bytes))) {
+                Ok(length) => bytes = &bytes[length..],
+                Err(_) => self.reset_after_panic(),
+            }
+        }
+        let (slice, rest) = bytes.split_at(bytes.len().min(self.slice()));
+        self.parse(slice, at);
+        rest
+    }
+
+    fn parse(&mut self, bytes: &[u8], at: Timestamp) {
         let (mut joined, since) = mem::take(&mut self.unfinished);
         let is_abandoned = tokens::opens_string(&joined) && at.since(since) >= STRING_TIMEOUT;
         let resumes = !joined.is_empty() && !is_abandoned;

@@ -33,10 +33,15 @@ impl Terminal {
         }
     }
 
+    /// Whether ASCII stands for itself, overwrites what is there, and wraps.
+    pub fn prints_as_usual(&self) -> bool {
+        *self.term.mode() & (TermMode::LINE_WRAP | TermMode::INSERT) == TermMode::LINE_WRAP
+            && self.term.grid().cursor.charsets[self.charset()] == StandardCharset::Ascii
+    }
+
     /// Prints most of what most programs print, a row at a time.
     pub fn print_ascii(&mut self, mut text: &[u8]) {
-        let is_usual = *self.term.mode() & (TermMode::LINE_WRAP | TermMode::INSERT) == TermMode::LINE_WRAP
-            && self.term.grid().cursor.charsets[self.charset()] == StandardCharset::Ascii;
+        let is_usual = self.prints_as_usual();
         while !text.is_empty() {
             self.wrap_if_due();
             let (piece, rest) = text.split_at(text.len().min(self.cols() - self.col()));

@@ -166,13 +166,18 @@ impl Terminal {
 
     /// Moves down a row, scrolling at the bottom of the region.
     pub fn index(&mut self) {
+        self.index_by(1);
+    }
+
+    /// The same, where a scroll is of so many rows.
+    pub fn index_by(&mut self, scroll: usize) {
         let row = self.row();
         (self.shadow.homed, self.touched) = (false, Touched::AnyRow);
         if let Some(lines) = self.showing_lines() {
             lines.fed(row);
         }
         if row + 1 == self.shadow.region.end {
-            self.scroll_out(1);
+            self.scroll_out(scroll);
         } else if row + 1 < self.rows() {
             self.term.grid_mut().cursor.point.line += 1;
         }

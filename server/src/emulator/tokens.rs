@@ -83,7 +83,7 @@ pub fn opens_string(bytes: &[u8]) -> bool {
 
 /// Whole chunks are checked without a branch, which the compiler does in one step each.
 #[inline]
-fn printable_length(bytes: &[u8]) -> usize {
+pub fn printable_length(bytes: &[u8]) -> usize {
     let is_printable = |byte: &u8| matches!(byte, b' '..=b'~');
     let is_whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, byte| all & is_printable(byte));
     let start = 16 * bytes.as_chunks().0.iter().take_while(is_whole).count();

@@ -33,9 +33,6 @@ const COMMIT_SCREEN_AFTER: Duration = Duration::from_secs(30);
 const COMMIT_FOLLOWED_AFTER: Duration = Duration::from_millis(40);
 const COMMIT_REDRAWN_AFTER: Duration = Duration::from_millis(500);
 
-/// A few bytes can touch every cell, so output is fed in slices of this many bytes times cells.
-const SLICE_COST: usize = 16 << 20;
-
 /// How long the emulator may run before other tasks get a turn.
 const TURN: Duration = Duration::from_millis(1);
 
@@ -175,16 +172,14 @@ impl Projection {
     }
 
     async fn feed(&mut self, bytes: Vec<u8>, at: Timestamp) {
-        let size = self.live.emulator.lock().size();
-        let slice = (SLICE_COST / (usize::from(size.cols()) * usize::from(size.rows()))).min(4096);
-        if bytes.len() <= slice {
+        if bytes.len() <= self.live.emulator.lock().slice() {
             self.live.emulator.lock().feed(&bytes, at);
         } else {
             let live = self.live.clone();
             let feeding = self.tasks.bulk.spawn(async move {
-                let mut turn_began = Instant::now();
-                for slice in bytes.chunks(slice) {
-                    live.emulator.lock().feed(slice, at);
+                let (mut rest, mut turn_began) = (&bytes[..], Instant::now());
+                while !rest.is_empty() {
+                    rest = live.emulator.lock().feed_some(rest, at);
                     if turn_began.elapsed() > TURN {
                         yield_now().await;
                         turn_began = Instant::now();

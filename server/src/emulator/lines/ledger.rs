@@ -45,6 +45,10 @@ struct Stored {
 }
 
 impl Identity {
+    pub fn new(seq: Seq) -> Self {
+        Self { seq: Some(seq), ..Self::default() }
+    }
+
     pub fn touch(&mut self, first: Timestamp, last: Timestamp) {
         self.written =
             Some(self.written.map_or((first, last), |(created, updated)| (created, updated.max(last))));

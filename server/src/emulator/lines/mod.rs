@@ -166,6 +166,12 @@ impl Lines {
         self.unsaved = Unsaved::Lines;
     }
 
+    /// Makes final a plain line that never came onto the screen, which must have no lines.
+    pub fn pass(&mut self, text: &str) {
+        self.last_seq += 1;
+        self.ledger.seal(Identity::new(self.last_seq), text.trim_end_matches(' '), false, self.now);
+    }
+
     /// Makes all lines on screen final. Blank ones at the end count only above row `blanks_until`.
     pub fn seal_screen(&mut self, grid: &Grid<Cell>, blanks_until: usize) {
         let (end, rows) = (self.end(grid, blanks_until), self.rows());

@@ -86,6 +86,22 @@ proptest! {
         prop_assert_eq!(outcome(&joined, piece, |_| {}), outcome(&joined, usize::MAX, |_| {}));
     }
 
+    /// Fed a byte at a time, nothing jumps.
+    #[test]
+    fn jump_scrolling_changes_nothing(before in steps(), lines in "([a-c ]{0,25}\r\n){1,20}", after in steps()) {
+        let seen = |piece: usize| {
+            let mut bench = Bench::new(10, 5);
+            bench.print("\n\n\n\n");
+            before.iter().for_each(|step| step.apply(&mut bench.emulator));
+            bench.commit();
+            lines.as_bytes().chunks(piece).for_each(|piece| bench.emulator.feed(piece, Timestamp(2)));
+            let then = (bench.parts(), bench.emulator.screen());
+            after.iter().for_each(|step| step.apply(&mut bench.emulator));
+            (then, bench.parts(), bench.emulator.screen())
+        };
+        prop_assert_eq!(seen(usize::MAX), seen(1));
+    }
+
     #[test]
     fn when_commits_fall_changes_nothing(steps in steps()) {
         prop_assert_eq!(outcome(&steps, 99, |bench| _ = bench.commit()), outcome(&steps, 99, |_| {}));
