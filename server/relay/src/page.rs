@@ -1,10 +1,13 @@
 //! The browser viewer, served from the binary.
 
+use std::sync::LazyLock;
+
 use axum::Router;
 use axum::extract::{Path, RawQuery};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use sha2::{Digest, Sha256};
 use url::{Url, form_urlencoded};
 
 /// Nothing but the relay's own files, and no way to turn text into markup or code.
@@ -31,7 +34,6 @@ const FILES: &[(&str, &str)] = &embed![
     "excerpt.js",
     "feed.js",
     "icon.svg",
-    "index.html",
     "inflater.js",
     "layout.css",
     "link-form.js",
@@ -67,11 +69,32 @@ const FILES: &[(&str, &str)] = &embed![
     "zoom.js"
 ];
 
+/// Is in the files' paths, and differs whenever any of them does. So a browser may keep them for good.
+static RELEASE: LazyLock<String> = LazyLock::new(|| {
+    let digest =
+        FILES.iter().fold(Sha256::new(), |digest, (_, content)| digest.chain_update(content)).finalize();
+    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+});
+
+/// It names every module, which a browser would otherwise find one import after another.
+static PAGE: LazyLock<String> = LazyLock::new(|| {
+    let modules = FILES.iter().filter(|(name, _)| name.ends_with(".js"));
+    let preloads: String =
+        modules.map(|(name, _)| format!(r#"<link rel="modulepreload" href="../viewer/{name}">"#)).collect();
+    let page = include_str!("../viewer/index.html").replace("</head>", &(preloads + "</head>"));
+    page.replace("../viewer/", &format!("../viewer/{}/", *RELEASE))
+});
+
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     Router::new()
         .route("/", get("This is a medulla relay. Open a link from `medulla share` to watch a task.\n"))
-        .route("/s/{address}", get(async |RawQuery(query)| file("index.html", &other_relays(query))))
-        .route("/viewer/{name}", get(async |Path(name): Path<String>| file(&name, "")))
+        .route("/s/{address}", get(page))
+        // `/viewer` has been taken off, as any prefix is.
+        .route("/{release}/{name}", get(file))
+}
+
+async fn page(RawQuery(query): RawQuery) -> Response {
+    respond("text/html; charset=utf-8", &other_relays(query), "no-cache", &PAGE)
 }
 
 /// A page that lists links of other relays names those in its query, and may connect to them too.
@@ -86,23 +109,28 @@ fn other_relays(query: Option<String>) -> String {
     relays.filter_map(|(_, relay)| source(&relay)).collect()
 }
 
-fn file(name: &str, other_relays: &str) -> Response {
+async fn file(Path((release, name)): Path<(String, String)>) -> Response {
     let Some((_, content)) = FILES.iter().find(|file| file.0 == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let kind = match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
+    // While relays are being upgraded one by one, the page may have come from another release.
+    let caching = if release == *RELEASE { "max-age=31536000, immutable" } else { "no-store" };
+    respond(kind, "", caching, content)
+}
+
+fn respond(kind: &str, other_relays: &str, caching: &str, content: &'static str) -> Response {
     let policy = format!("{POLICY}{other_relays}");
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_SECURITY_POLICY, &policy),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
-        (header::CACHE_CONTROL, "no-cache"),
+        (header::CACHE_CONTROL, caching),
     ];
-    (headers, *content).into_response()
+    (headers, content).into_response()
 }
