@@ -33,7 +33,10 @@ fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Client(command) => return command.execute(),
+        Command::Client(command) => {
+            medulla_server::wake_promptly();
+            return command.execute();
+        }
         Command::Relay(relay) => relay.execute()?,
         Command::Generate(generate) => generate.execute()?,
         Command::Daemon { role } => medulla_server::run(role, Home::locate()?, relay::embedded)?,

@@ -28,11 +28,13 @@ mod viewer;
 use anyhow::Result;
 use medulla_local::{Daemon, Home};
 pub use shares::RunRelay;
+pub use sys::wake_promptly;
 use tokio::runtime::Builder;
 
 /// Becomes `daemon` for `home`, in the background. Call it before any thread exists.
 pub fn run(daemon: Daemon, home: Home, run_relay: RunRelay) -> Result<()> {
     background::detach()?;
+    wake_promptly();
     // What a person waits for stays on this thread, as waking another takes longer than most of it does.
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = match daemon {

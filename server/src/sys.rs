@@ -14,6 +14,8 @@ use nix::unistd::{ForkResult, fork, setsid};
 use portable_pty::MasterPty;
 use tokio::io::unix::AsyncFd;
 
+const SHORTEST_TURN_NS: u64 = 100_000;
+
 /// Carries on in an orphaned child, which has none of the launcher's descriptors or signal settings.
 /// The process must still have only one thread, and no files of its own.
 pub fn fork_clean() -> io::Result<()> {
@@ -60,6 +62,22 @@ pub fn start_session(command: &mut tokio::process::Command, mask: Mode, open_fil
     };
     // SAFETY: the closure makes only system calls, and neither allocates nor locks.
     unsafe { command.pre_exec(prepare) };
+}
+
+/// Asks for short turns on a core, which makes Linux 6.12 and later run this thread as soon as it wakes, ahead
+/// of busy ones. Its share of the time stays the same, and no thread or program that it starts inherits this.
+pub fn wake_promptly() {
+    // SAFETY: it is all integers.
+    let mut settings: libc::sched_attr = unsafe { std::mem::zeroed() };
+    // SAFETY: the kernel writes no more than the size that it is given.
+    let read =
+        unsafe { libc::syscall(libc::SYS_sched_getattr, 0, &raw mut settings, size_of_val(&settings), 0) };
+    if read == 0 && settings.sched_policy == libc::SCHED_OTHER as u32 && settings.sched_nice >= 0 {
+        (settings.sched_runtime, settings.sched_flags) =
+            (SHORTEST_TURN_NS, libc::SCHED_FLAG_RESET_ON_FORK as u64);
+        // SAFETY: it reads only what the last call wrote.
+        unsafe { libc::syscall(libc::SYS_sched_setattr, 0, &raw const settings, 0) };
+    }
 }
 
 /// Bounds what glibc keeps at the end of each thread's heap, where [`release_free_memory`] does not reach.
