@@ -1,5 +1,7 @@
 // Times the page for `cargo bench -- scale`, which gives it a link. Prints the median of each step, in milliseconds.
 
+import assert from 'node:assert/strict';
+
 import { launch } from '../tests/browser/support/chromium.js';
 
 const steps = {
@@ -14,7 +16,8 @@ for (let round = 0; round < 5; round++) {
   for (const [index, step] of Object.values(steps).entries()) {
     const start = performance.now();
     const shown = page.locator(await step(page)).first();
-    while (!(await shown.isVisible()));
+    // Playwright would look less and less often.
+    while (!(await shown.isVisible())) assert.ok(performance.now() - start < 30_000);
     times[index].push(performance.now() - start);
   }
   await page.close();

@@ -32,7 +32,7 @@ fn write_log(sandbox: &Sandbox) {
 }
 
 /// The median time of five runs, and what the command printed.
-fn time(command: &mut Command) -> (Duration, String) {
+fn median_run(command: &mut Command) -> (Duration, String) {
     let mut runs = [(); 5].map(|()| {
         let (start, output) = (Instant::now(), succeed(command));
         (start.elapsed(), output)
@@ -52,11 +52,11 @@ fn search(sandbox: &Sandbox) {
         (&["-E", r"module_99\d/part_1\.rs in \d\d ms"], &[r"module_99\d/part_1\.rs in \d\d ms"]),
         (&["warning"], &["-F", "warning"]),
     ] {
-        let (medulla, found) = time(&mut sandbox.command(&[&["search"], ours].concat()));
+        let (medulla, found) = median_run(&mut sandbox.command(&[&["search"], ours].concat()));
         print!("search {ours:?}, {} matches: {medulla:.2?}", found.lines().count());
         if has_peer {
             let (rg, expected) =
-                time(Command::new("rg").arg("-zn").args(theirs).arg(sandbox.path().join("log.zst")));
+                median_run(Command::new("rg").arg("-zn").args(theirs).arg(sandbox.path().join("log.zst")));
             assert!(found.lines().map(|line| &line["t:".len()..]).eq(expected.lines()));
             print!("; rg -z {rg:.2?}");
         }
@@ -67,10 +67,10 @@ fn search(sandbox: &Sandbox) {
 fn past_screens(sandbox: &Sandbox, start: Timestamp, end: Timestamp) {
     let mut times: Vec<_> = (1..=40)
         .map(|step| Timestamp(start.0 + (end.0 - start.0) * step / 40).to_string())
-        .map(|at| time(&mut sandbox.command(&["screen", "t", "--at", &at])).0)
+        .map(|at| median_run(&mut sandbox.command(&["screen", "t", "--at", &at])).0)
         .collect();
-    times.sort();
-    println!("screen --at, at 40 times: median {:.0?}, slowest {:.0?}", times[20], times[39]);
+    let [median, slowest] = [50, 99].map(|rank| percentile(&mut times, rank));
+    println!("screen --at, at 40 times: median {median:.0?}, slowest {slowest:.0?}");
 }
 
 fn first_line(sandbox: &Sandbox) {

@@ -2,7 +2,9 @@
 
 mod common;
 mod history;
+mod neighbours;
 mod peers;
+mod recovery;
 mod relay;
 mod remote;
 mod scale;
@@ -15,13 +17,13 @@ const ALL: [(&str, fn()); 12] = [
     ("fleet", peers::fleet),
     ("read", peers::read),
     ("wire", wire::run),
-    ("neighbours", scale::neighbours),
-    ("scale", scale::stores),
+    ("neighbours", neighbours::run),
+    ("scale", scale::run),
     ("history", history::run),
     ("state", state::run),
     ("remote", remote::run),
     ("relay", relay::run),
-    ("recovery", relay::recovery),
+    ("recovery", recovery::run),
 ];
 
 fn main() {

@@ -1,7 +1,7 @@
 //! A relay under bounded load on loopback. The last part needs nats-server.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use medulla_link::mailbox::messages::{Owner, Role};
 use medulla_link::mailbox::{Event, Mailbox};
@@ -25,8 +25,8 @@ fn clock() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap()
 }
 
-fn megabytes(pid: u32) -> u64 {
-    process_figure(pid, "status", "VmRSS") / 1000
+fn resident(relay: &Relay) -> f64 {
+    megabytes(relay.pid(), "Rss")
 }
 
 async fn idle_connections(relay: &Relay) {
@@ -40,7 +40,7 @@ async fn idle_connections(relay: &Relay) {
     }
     // Each has pinged by then.
     sleep(Duration::from_secs(16)).await;
-    println!("  {} idle connections: {} MB", relay.metric("viewers"), megabytes(relay.pid()));
+    println!("  {} idle connections: {:.0} MB", relay.metric("viewers"), resident(relay));
 }
 
 /// A stand-in for a server: a log that scrolls by a line ten times a second, sent as the real one sends it.
@@ -114,6 +114,11 @@ async fn measure(what: &str, delays: &Delays, pids: &[u32]) {
     );
 }
 
+async fn finish(mut running: JoinSet<()>) {
+    assert!(running.try_join_next().is_none(), "a host or a viewer failed, so the figures are void");
+    running.shutdown().await;
+}
+
 /// With several relays, every viewer is on another than its host.
 async fn many_hosts(hosts: usize, relays: &[Relay], nats: Option<&Nats>) {
     let (mut running, delays) = (JoinSet::new(), Delays::default());
@@ -130,9 +135,9 @@ async fn many_hosts(hosts: usize, relays: &[Relay], nats: Option<&Nats>) {
     let pids: Vec<_> = relays.iter().map(Relay::pid).chain(nats.map(Nats::pid)).collect();
     measure(&format!("{hosts} hosts, {} viewers", 5 * hosts), &delays, &pids).await;
     let sum = |name| relays.iter().map(|relay| relay.metric(name)).sum::<u64>();
-    let memory: u64 = relays.iter().map(|relay| megabytes(relay.pid())).sum();
-    println!("    {} bytes a letter; {memory} MB", sum("letter_bytes_total") / sum("letters_total"));
-    running.shutdown().await;
+    let memory: f64 = relays.iter().map(resident).sum();
+    println!("    {} bytes a letter; {memory:.0} MB", sum("letter_bytes_total") / sum("letters_total"));
+    finish(running).await;
 }
 
 async fn one_task(relay: &Relay) {
@@ -152,50 +157,7 @@ async fn one_task(relay: &Relay) {
     measure("the same, beside 5 stopped viewers", &delays, &[host.pids().0]).await;
     drop(stalled);
     measure("and without them again", &delays, &[host.pids().0]).await;
-    running.shutdown().await;
-}
-
-/// The longest that any of three viewers takes to show a line that is printed just after each mishap.
-fn recover(push: &str) {
-    let (mut cluster, mut host, mut remote) = (Cluster::on(Nats::start(&[])), Sandbox::new(), Sandbox::new());
-    [&mut host, &mut remote].into_iter().for_each(|machine| machine.set("MEDULLA_INBOX_WS", push));
-    host.run("t", "i=0; while :; do echo step $((++i)).; gate; done");
-    let link = cluster.share(&host, &["t"]);
-    let (viewers, mut step) = ([(); 3].map(|()| Viewer::attach(&remote, &link)), 1);
-    let mut catch_up = || {
-        let start = Instant::now();
-        host.open_gate();
-        step += 1;
-        viewers.iter().for_each(|viewer| _ = viewer.until_shown(&format!("step {step}.")));
-        let time = start.elapsed();
-        std::thread::sleep(Duration::from_millis(2500));
-        time
-    };
-    let mut kill_relay = |index: usize| {
-        cluster.relays[index % 3].stop();
-        let time = catch_up();
-        cluster.relays[index % 3].start_again();
-        time
-    };
-    let relay = (0..6).map(&mut kill_relay).max().unwrap();
-    let nats = cluster.nats.as_mut().unwrap();
-    let restart_nats = |seconds| {
-        nats.stop();
-        std::thread::sleep(Duration::from_secs(seconds));
-        nats.start_again();
-        catch_up()
-    };
-    let nats = [0, 1, 5].map(restart_nats).into_iter().max().unwrap();
-    println!(
-        "  MEDULLA_INBOX_WS={push}: slowest resync {relay:.2?} after a relay is killed, {nats:.2?} after NATS is back"
-    );
-}
-
-pub fn recovery() {
-    match is_installed("nats-server") {
-        true => ["1", "0"].into_iter().for_each(recover),
-        false => println!("nats-server is not installed"),
-    }
+    finish(running).await;
 }
 
 #[tokio::main]

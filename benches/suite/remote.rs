@@ -32,8 +32,8 @@ fn latency() {
             until(|| viewer.paint_times().get(painted).copied().ok_or("for a paint")) - start
         })
         .collect();
-    times.sort();
-    println!("a change reaches the viewer: p50 {:.2?}, p95 {:.2?}", times[100], times[190]);
+    let [p50, p95] = [50, 95].map(|rank| percentile(&mut times, rank));
+    println!("a change reaches the viewer: p50 {p50:.2?}, p95 {p95:.2?}");
 }
 
 fn frame_rate() {

@@ -1,7 +1,7 @@
-//! Every command on a small store and on a large one, and what tasks cost their neighbours.
+//! Every command on a small store and on a large one.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -77,16 +77,10 @@ fn fill(sandbox: &Sandbox, tasks: usize, lines: usize) {
 
 fn median(mut once: impl FnMut() -> Duration) -> f64 {
     let (start, mut times) = (Instant::now(), vec![once()]);
-    while times.len() < 21 && start.elapsed() < Duration::from_secs(2) {
+    while times.len() < 5 || times.len() < 21 && start.elapsed() < Duration::from_secs(2) {
         times.push(once());
     }
     milliseconds(percentile(&mut times, 50))
-}
-
-fn time(sandbox: &Sandbox, arguments: &[String]) -> Duration {
-    let (mut command, start) = (sandbox.command(arguments), Instant::now());
-    assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{arguments:?}");
-    start.elapsed()
 }
 
 /// A command's arguments, for the machine whose tasks' names start with `prefix`.
@@ -110,7 +104,7 @@ fn survey(host: &Sandbox) -> Vec<(String, Vec<f64>)> {
     for command in READS {
         rows.push((
             command.into(),
-            places.map(|(at, prefix)| median(|| time(at, &spell(command, prefix, rev)))).into(),
+            places.map(|(at, prefix)| median(|| time(at.command(&spell(command, prefix, rev))))).into(),
         ));
     }
     for (command, keys, shown) in VIEWS {
@@ -125,15 +119,9 @@ fn survey(host: &Sandbox) -> Vec<(String, Vec<f64>)> {
         let name = format!("{} {keys}", if command.is_empty() { "dashboard" } else { command });
         rows.push((name, places.map(|(at, prefix)| median(|| open(at, prefix))).into()));
     }
-    let mut node = Command::new("node");
-    let browser =
-        node.args(["benches/browser.js", &link]).stderr(Stdio::null()).output().map(|ran| ran.stdout);
-    for line in String::from_utf8(browser.unwrap_or_default()).unwrap().lines() {
-        let (name, time) = line.rsplit_once(' ').unwrap();
-        rows.push((format!("browser: {name}"), vec![f64::NAN, time.parse().unwrap()]));
-    }
+    rows.extend(browse(&link));
     let rounds: Vec<_> =
-        (0..7).map(|_| CHANGES.map(|command| time(host, &spell(command, "", rev)))).collect();
+        (0..7).map(|_| CHANGES.map(|command| time(host.command(&spell(command, "", rev))))).collect();
     for (index, command) in CHANGES.iter().enumerate() {
         let mut times: Vec<_> = rounds.iter().map(|round| round[index]).collect();
         rows.push((command.to_string(), vec![milliseconds(percentile(&mut times, 50)), f64::NAN]));
@@ -141,11 +129,23 @@ fn survey(host: &Sandbox) -> Vec<(String, Vec<f64>)> {
     rows
 }
 
-pub fn stores() {
-    let [small, large] = [(10, 20_000), (10_000, 50_000_000)].map(|(tasks, lines)| {
+fn browse(link: &str) -> Vec<(String, Vec<f64>)> {
+    if !(is_installed("node") && is_installed("chromium") && fs::exists("node_modules").unwrap()) {
+        println!("The browser is left out; tests/run installs what it needs.");
+        return Vec::new();
+    }
+    let row = |line: &str| {
+        let (name, time) = line.rsplit_once(' ').unwrap();
+        (format!("browser: {name}"), vec![f64::NAN, time.parse().unwrap()])
+    };
+    succeed(Command::new("node").args(["benches/browser.js", link])).lines().map(row).collect()
+}
+
+pub fn run() {
+    let [small, large] = [(10, 29_000), (10_000, 50_000_000)].map(|(tasks, lines)| {
         let (host, start) = (Sandbox::new(), Instant::now());
         fill(&host, tasks, lines);
-        let megabytes = host.home.join("medulla.db").metadata().unwrap().len() / 1_000_000;
+        let megabytes = host.home.join("medulla.db").metadata().unwrap().len() >> 20;
         println!(
             "{tasks} tasks, {lines} lines: filled in {:.0?}; medulla.db has {megabytes} MB",
             start.elapsed()
@@ -165,21 +165,4 @@ pub fn stores() {
             cell(large[1], 12)
         );
     }
-}
-
-pub fn neighbours() {
-    for (kind, workload) in WORKLOADS {
-        let mux = Mux::new("medulla", 0);
-        fs::write(mux.sandbox.path().join("input"), generate(workload, 5_000_000)).unwrap();
-        mux.output(&mux.run("flood", "while cat input; do :; done"));
-        let mut times = mux.latencies();
-        let [p50, p95, p99] = [50, 95, 99].map(|rank| percentile(&mut times, rank));
-        println!("latency beside a {kind} flood: p50 {p50:.2?}, p95 {p95:.2?}, p99 {p99:.2?}");
-    }
-    let mux = Mux::new("medulla", 0);
-    (0..100).for_each(|index| _ = mux.output(&mux.run(&format!("t{index}"), "echo started; exec sleep 600")));
-    sleep(Duration::from_secs(15));
-    let before = mux.cpu();
-    sleep(Duration::from_secs(20));
-    println!("100 quiet tasks: {:.3}% of a core", (mux.cpu() - before).as_secs_f64() * 5.0);
 }

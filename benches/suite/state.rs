@@ -22,7 +22,7 @@ pub fn run() {
             sandbox.ok(&["kill", "t"]);
             time
         });
-        times.sort();
-        println!("{evidence}: median {:.0?}, slowest {:.0?}", times[7], times[14]);
+        let [median, slowest] = [50, 99].map(|rank| percentile(&mut times, rank));
+        println!("{evidence}: median {median:.0?}, slowest {slowest:.0?}");
     }
 }

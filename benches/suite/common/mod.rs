@@ -8,7 +8,8 @@ mod tap;
 mod workloads;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 pub use mux::*;
 pub use support::*;
@@ -18,6 +19,18 @@ pub use workloads::*;
 pub fn percentile(times: &mut [Duration], rank: usize) -> Duration {
     times.sort();
     times[times.len() * rank / 100]
+}
+
+/// How long a command takes, with its output thrown away.
+pub fn time(mut command: Command) -> Duration {
+    let start = Instant::now();
+    assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}");
+    start.elapsed()
+}
+
+/// A process's `Pss` or `Rss`, in units of 2²⁰ bytes.
+pub fn megabytes(pid: u32, measure: &str) -> f64 {
+    process_figure(pid, "smaps_rollup", measure) as f64 / 1024.0
 }
 
 /// The time that a process's threads have run.

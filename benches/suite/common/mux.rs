@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::{
-    Sandbox, Tap, cpu_time, find_program, is_installed, percentile, process_figure, succeed, until_contains,
+    Sandbox, Tap, cpu_time, find_program, is_installed, megabytes, percentile, succeed, time, until_contains,
 };
 
 /// In no workload, and so never on a screen by chance.
@@ -65,12 +65,7 @@ impl Mux {
 
     /// The median time of the commands, whose output is thrown away.
     pub fn time(&self, commands: impl Iterator<Item = Vec<String>>) -> Duration {
-        let time = |arguments: Vec<String>| {
-            let (mut command, start) = (self.command(&arguments), Instant::now());
-            assert!(command.stdout(Stdio::null()).status().unwrap().success());
-            start.elapsed()
-        };
-        percentile(&mut commands.map(time).collect::<Vec<_>>(), 50)
+        percentile(&mut commands.map(|arguments| time(self.command(&arguments))).collect::<Vec<_>>(), 50)
     }
 
     /// Starts `script`, with its input from the file that this gives, and watches it.
@@ -107,8 +102,7 @@ impl Mux {
     }
 
     pub fn megabytes(&self) -> f64 {
-        self.own_processes().map(|pid| process_figure(pid, "smaps_rollup", "Pss")).sum::<u64>() as f64
-            / 1024.0
+        self.own_processes().map(|pid| megabytes(pid, "Pss")).sum()
     }
 
     fn own_processes(&self) -> impl Iterator<Item = u32> {
