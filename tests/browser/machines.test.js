@@ -59,3 +59,19 @@ test('a machine that goes away is unreachable, holds up no other, and can be rem
   await sees(page, '.row', 'from here');
   await page.waitForFunction(() => localStorage.length === 0);
 });
+
+test("the page's own machine is missed too, and the longest wait of any machine comes first", async (t) => {
+  const [here, there] = [await Sandbox.open(t), await Sandbox.open(t)];
+  for (const sandbox of [there, here]) {
+    await sandbox.run('ask', 'read -rp "Go on? "');
+    await sandbox.medulla('wait', 'ask', '--for', 'waiting');
+  }
+  const link = await there.share('--all');
+  const own = await here.medulla('share', '--all', '--relay', `http://127.0.0.1:${there.relayPort}`);
+  const page = await visit(t, own);
+  await add(page, 'desk', link);
+  await page.locator('#tasks a', { hasText: 'desk:ask' }).click();
+  assert.deepEqual(await page.locator('#tasks .name').allTextContents(), ['desk:ask', 'ask']);
+  await here.medulla('server', 'stop', '--kill');
+  await sees(page, '#machines li', /This link\s*unreachable/);
+});

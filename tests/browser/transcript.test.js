@@ -140,3 +140,14 @@ test('a transcript goes on when its task is resumed', async (t) => {
   await sandbox.medulla('resume', 'job');
   await sees(page, '.line', 'again');
 });
+
+test('a burst of output leaves the lines that are being read where they are', async (t) => {
+  const { sandbox, page } = await read(t, 'seq 400; echo ready; gate; seq 1001 9000');
+  const line = page.locator('.line', { hasText: /^300\n$/ });
+  await line.evaluate((shown) => shown.scrollIntoView());
+  await page.locator('#output .latest').waitFor();
+  const { y } = await line.boundingBox();
+  await sandbox.release();
+  await page.locator('#output .later').waitFor();
+  assert.equal((await line.boundingBox()).y, y);
+});

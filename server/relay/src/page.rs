@@ -24,6 +24,7 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = &embed![
     "added-links.js",
     "app.js",
+    "async.js",
     "attention.js",
     "bincode.js",
     "bytes.js",
@@ -39,6 +40,7 @@ const FILES: &[(&str, &str)] = &embed![
     "link-form.js",
     "link.js",
     "links.css",
+    "machine-list.js",
     "machine.js",
     "mailbox.js",
     "main.js",
@@ -59,7 +61,6 @@ const FILES: &[(&str, &str)] = &embed![
     "theme.css",
     "transcript-pane.js",
     "transcript.css",
-    "waiting.js",
     "wire-link.js",
     "wire-screen.js",
     "wire-task.js",

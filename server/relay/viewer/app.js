@@ -4,12 +4,13 @@ import { permitRelays, updateLinks } from './added-links.js';
 import { Attention } from './attention.js';
 import { find, setText } from './dom.js';
 import { Refused, reasonOf } from './errors.js';
-import { bindLinkForm, showMachines } from './link-form.js';
+import { bindLinkForm } from './link-form.js';
 import { parseLink } from './link.js';
+import { showMachines } from './machine-list.js';
 import { Machine } from './machine.js';
 import { showTasks } from './task-list.js';
 import { TaskView } from './task-view.js';
-import { Scope } from './waiting.js';
+import { Scope } from './async.js';
 import { hasEnded } from './wire-task.js';
 import { moment, sentence } from './words.js';
 
@@ -115,8 +116,11 @@ export class App {
   /** @type {(name: string, href: string) => Promise<void>} */
   async #add(name, href) {
     if (this.#named(name)) throw new Error(`there is a link called ${name} already`);
-    if (parseLink(href).relay.protocol === 'http:' && location.protocol === 'https:')
+    const { relay } = parseLink(href);
+    if (relay.protocol === 'http:' && location.protocol === 'https:')
       throw new Error('a page that came over HTTPS cannot reach a relay over plain HTTP');
+    if (relay.origin !== location.origin && /[^a-z\d.-]/.test(relay.hostname))
+      throw new Error("a page's policy cannot name that relay; use a host name or an IPv4 address");
     const added = { name, href, lastSeen: null };
     if (await this.#change((links) => [...links.filter((link) => link.name !== name), added]))
       this.#connect(added);
@@ -125,6 +129,7 @@ export class App {
 
   /** @param {Machine} machine */
   async #remove(machine) {
+    if (machine === this.#current.machine) [this.#wanted, location.hash] = [null, this.#link.home];
     machine.close();
     this.#added = this.#added.filter((other) => other !== machine);
     await this.#change((links) => links.filter(({ name }) => name !== machine.name));
@@ -170,7 +175,8 @@ export class App {
     this.#found = foundBy;
     this.view.show(task);
     showTasks(tasks, task?.key, this.#link.home);
-    showMachines(this.#added, (machine) => this.#remove(machine));
+    const isMissed = this.#added.length > 0 && this.#own.trouble !== '';
+    showMachines(isMissed ? [this.#own, ...this.#added] : this.#added, (machine) => this.#remove(machine));
     this.#attention.update(this.#added.length === 0 && this.#own.health === 'ended' ? [] : tasks, task);
   }
 

@@ -11,7 +11,7 @@ import { VERSION } from './wire-viewer.js';
 /** @import { Secret } from './link.js' */
 /** @import { Mailbox } from './mailbox.js' */
 /** @import { Cipher } from './noise.js' */
-/** @import { Queue } from './waiting.js' */
+/** @import { Queue } from './async.js' */
 /** @import { Body } from './wire-link.js' */
 
 /** An empty packet follows a burst this closely. If the burst's last packet was lost, that shows it. */

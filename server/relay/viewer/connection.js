@@ -4,7 +4,7 @@ import { Channel, Rejected, Silence } from './channel.js';
 import { Fatal, reasonOf } from './errors.js';
 import { Mailbox } from './mailbox.js';
 import { Session } from './session.js';
-import { Backoff, Scope } from './waiting.js';
+import { Backoff, Scope } from './async.js';
 
 /** @import { Link } from './link.js' */
 

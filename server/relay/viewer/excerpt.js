@@ -76,7 +76,27 @@ export class Excerpt {
   trim(keep) {
     const parts = keep === 'start' ? this.parts() : this.parts().reverse();
     if (countWithin(parts, 1) === parts.length) return;
-    const dropped = parts.slice(countWithin(parts, 0.75));
+    this.#drop(parts.slice(countWithin(parts, 0.75)), keep);
+  }
+
+  /**
+   * Keeps within the limits, without losing what is being read at `seq`.
+   * @param {number} seq
+   */
+  trimAround(seq) {
+    const parts = this.parts();
+    if (countWithin(parts, 1) === parts.length) return;
+    const earlier = parts.filter((part) => part.seq < seq).reverse();
+    this.#drop(earlier.slice(countWithin(earlier, 0.25)), 'end');
+    this.trim('start');
+  }
+
+  /**
+   * @param {Part[]} dropped All the parts beyond some point, from the nearest.
+   * @param {'start' | 'end'} keep
+   */
+  #drop(dropped, keep) {
+    if (dropped.length === 0) return;
     for (const { id } of dropped) this.#parts.delete(id);
     if (keep === 'start') this.before = dropped[0].seq;
     else this.from = dropped[0].seq + 1;

@@ -1,7 +1,7 @@
 // Keeps an excerpt of one stream current, and moves it as the reader pages.
 
 import { Excerpt, countWithin } from './excerpt.js';
-import { Queue, sleep } from './waiting.js';
+import { Queue, sleep } from './async.js';
 
 /** @import { Session } from './session.js' */
 /** @import { Changes, Snapshot, Stream } from './wire-transcript.js' */
@@ -11,7 +11,7 @@ import { Queue, sleep } from './waiting.js';
  * @typedef {object} Reader
  * @property {Excerpt | null} excerpt What it shows. That outlives a feed, and the next takes it up.
  * @property {number} cursor The rev that the excerpt is good through.
- * @property {() => 'start' | 'middle' | 'end'} place Where it is scrolled to; `start` is the first half.
+ * @property {() => number | null} place The seq that it is scrolled to, or `null` at the end.
  * @property {(toEnd: boolean) => void} show
  */
 
@@ -94,12 +94,13 @@ export class Feed {
     this.#asked = null;
     const place = this.#reader.place();
     // Whoever only watches the end of a flood has no use for its middle.
-    if (through < head && place === 'end') return this.#latest();
+    if (through < head && place === null) return this.#latest();
     this.#hasEnded = through >= head && tasks.every(({ writing }) => writing === null);
     this.#reader.cursor = through;
     this.#excerpt.fold(blocks);
-    this.#excerpt.trim(place === 'start' ? 'start' : 'end');
-    this.#reader.show(place === 'end');
+    if (place === null) this.#excerpt.trim('end');
+    else this.#excerpt.trimAround(place);
+    this.#reader.show(place === null);
   }
 
   async #latest() {

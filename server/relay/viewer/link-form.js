@@ -1,12 +1,8 @@
-// The other machines in the list: how each one is, and the form that adds one.
+// The form that adds another machine's link to the list.
 
-import { element, find, setText } from './dom.js';
+import { find, setText } from './dom.js';
 import { reasonOf } from './errors.js';
-import { age, sentence } from './words.js';
-
-/** @import { Machine } from './machine.js' */
-
-let shown = '';
+import { sentence } from './words.js';
 
 /**
  * @param {(name: string, href: string) => Promise<void>} add Throws why it cannot.
@@ -28,32 +24,4 @@ export function bindLinkForm(add) {
       (error) => setText(find('#add-error'), sentence(reasonOf(error))),
     );
   };
-}
-
-/**
- * @param {Machine[]} machines
- * @param {(machine: Machine) => void} remove
- */
-export function showMachines(machines, remove) {
-  const standings = JSON.stringify(machines.map(({ name, health, trouble }) => [name, health, trouble]));
-  // A button that is replaced loses its focus, and any click that is under way.
-  if (standings === shown) return;
-  shown = standings;
-  find('#machines').replaceChildren(
-    ...machines.map((machine) => {
-      const button = element('button', '', 'Remove');
-      button.ariaLabel = `Remove ${machine.name}`;
-      button.onclick = () => remove(machine);
-      const trouble = machine.trouble && element('p', '', sentence(machine.trouble));
-      return element('li', '', element('b', 'name', machine.name), standing(machine), button, trouble);
-    }),
-  );
-}
-
-/** @param {Machine} machine */
-function standing({ health, lastSeen }) {
-  if (health === 'live') return element('span', 'state working', 'live');
-  if (health === 'connecting') return element('span', 'state', 'connecting');
-  const sighting = lastSeen === null ? ['never seen'] : ['last seen ', age(lastSeen), ' ago'];
-  return element('span', 'state lost', 'unreachable', element('small', '', ' · ', ...sighting));
 }

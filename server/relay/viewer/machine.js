@@ -2,7 +2,7 @@
 
 import { keepConnected } from './connection.js';
 import { Refused, reasonOf } from './errors.js';
-import { sleep } from './waiting.js';
+import { sleep } from './async.js';
 import { spellId } from './wire-task.js';
 
 /** @import { Link } from './link.js' */
@@ -16,6 +16,9 @@ import { spellId } from './wire-task.js';
 
 /** Gathers a burst of changes to the list into fewer answers. */
 const ROSTER_PAUSE_MS = 50;
+
+/** The pause after a host has refused its list, as one does whose database cannot be read. */
+const RETRY_MS = 2000;
 
 export class Machine {
   /** @type {'connecting' | 'live' | 'lost' | 'ended'} */
@@ -56,6 +59,7 @@ export class Machine {
       if (session.signal.aborted) return;
       this.#lose('lost', reasonOf(error));
       if (!(error instanceof Refused)) reportError(error);
+      setTimeout(() => session.signal.aborted || this.onSession(session), RETRY_MS);
     });
   }
 

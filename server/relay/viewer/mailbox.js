@@ -3,7 +3,7 @@
 import { Refused, reasonOf } from './errors.js';
 import { carryByPolling } from './poll.js';
 import { openPush } from './push.js';
-import { Backoff, Queue, Scope, sleep } from './waiting.js';
+import { Backoff, Queue, Scope, sleep } from './async.js';
 
 /** @import { Bytes } from './bytes.js' */
 /** @import { Link } from './link.js' */

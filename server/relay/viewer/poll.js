@@ -3,7 +3,7 @@
 import { decode, encode } from './bincode.js';
 import { concat } from './bytes.js';
 import { check } from './errors.js';
-import { Scope, sleep } from './waiting.js';
+import { Scope, sleep } from './async.js';
 import { Done, MAX_BATCH, MAX_BODY, Poll, Polled, Post, unwrap } from './wire-link.js';
 
 /** @import { Bytes } from './bytes.js' */

@@ -2,7 +2,7 @@
 
 import { decode, encode } from './bincode.js';
 import { check } from './errors.js';
-import { Scope, onAbort } from './waiting.js';
+import { Scope, onAbort } from './async.js';
 import { Done, Envelope, Letter, MAX_PUSHED, Open, unwrap } from './wire-link.js';
 
 /** @import { Line } from './mailbox.js' */

@@ -4,7 +4,7 @@ import { KeyedList, find, setText } from './dom.js';
 import { Refused } from './errors.js';
 import { paintRow } from './paint.js';
 import { Replica } from './replica.js';
-import { onAbort } from './waiting.js';
+import { onAbort } from './async.js';
 import { age, printable } from './words.js';
 import { Zoom } from './zoom.js';
 

@@ -4,7 +4,7 @@ import { decode, encode } from './bincode.js';
 import { EMPTY } from './bytes.js';
 import { Fatal, Refused, check } from './errors.js';
 import { Inflater } from './inflater.js';
-import { Queue, Scope, onAbort } from './waiting.js';
+import { Queue, Scope, onAbort } from './async.js';
 import { ANSWER_TO, Reply, Request } from './wire-viewer.js';
 
 /** @import { Bytes } from './bytes.js' */
@@ -77,7 +77,7 @@ export class Session {
   }
 
   /**
-   * @template {Query['tag']} Q
+   * @template {keyof typeof ANSWER_TO} Q
    * @param {Q} tag
    * @param {Extract<Query, { tag: Q }>['value']} value
    * @param {AbortSignal} signal The session's own, or that of a scope within it.

@@ -1,6 +1,6 @@
 // The tasks of every link, those that need someone first.
 
-import { element, find } from './dom.js';
+import { KeyedList, element, find } from './dom.js';
 import { hasEnded } from './wire-task.js';
 import { commandLine, printable, stateBadge } from './words.js';
 
@@ -8,8 +8,22 @@ import { commandLine, printable, stateBadge } from './words.js';
 
 const MAX_SHOWN = 1000;
 
-/** @param {Task} task */
-const urgency = (task) => (task.state.tag === 'Waiting' ? 0 : hasEnded(task) ? 2 : 1);
+/** Each item is all that its entry shows, as JSON. An entry that is replaced loses any click that is under way. */
+const entries = new KeyedList(find('#tasks'), (/** @type {string} */ shown) => entry(JSON.parse(shown)));
+
+/**
+ * The order that `medulla ls` has.
+ * @type {(a: Task, b: Task) => number}
+ */
+function byNeed(a, b) {
+  /** @param {Task} task */
+  const need = (task) => {
+    if (task.state.tag === 'Waiting') return [0, task.stateSince];
+    return hasEnded(task) ? [3, -task.stateSince] : [task.state.tag === 'Idle' ? 1 : 2, 0];
+  };
+  const [first, second] = [need(a), need(b)];
+  return first[0] - second[0] || first[1] - second[1];
+}
 
 /**
  * @param {Task[]} tasks
@@ -17,15 +31,14 @@ const urgency = (task) => (task.state.tag === 'Waiting' ? 0 : hasEnded(task) ? 2
  * @param {string} home The link's fragment, without a task.
  */
 export function showTasks(tasks, current, home) {
-  const list = find('#tasks');
-  const focused = list.querySelector(':focus')?.id;
-  const shown = tasks.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, MAX_SHOWN);
-  list.replaceChildren(...shown.map((task) => entry(task, task.key === current, home)));
-  if (focused) document.getElementById(focused)?.focus();
+  const focused = find('#tasks').querySelector(':focus')?.id;
+  const shown = tasks.toSorted(byNeed).slice(0, MAX_SHOWN);
+  entries.show(shown.map((task) => JSON.stringify([{ ...task, rev: 0 }, task.key === current, home])));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-/** @type {(task: Task, isCurrent: boolean, home: string) => HTMLElement} */
-function entry(task, isCurrent, home) {
+/** @type {(shown: [task: Task, isCurrent: boolean, home: string]) => HTMLElement} */
+function entry([task, isCurrent, home]) {
   const detail =
     task.state.tag === 'Waiting' && task.question
       ? element('span', 'asks', printable(task.question))

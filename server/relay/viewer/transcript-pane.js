@@ -67,8 +67,8 @@ export class TranscriptPane {
   }
 
   place() {
-    if (this.#below <= END_SLACK) return 'end';
-    return this.#scroller.scrollTop < this.#below ? 'start' : 'middle';
+    const first = this.#isAtEnd ? undefined : this.#firstInView();
+    return first ? (this.excerpt?.parts()[[...this.#parts.children].indexOf(first)]?.seq ?? null) : null;
   }
 
   /** @param {boolean} toEnd Whether to scroll to the end, or else to hold the text in view still. */
@@ -88,6 +88,10 @@ export class TranscriptPane {
     return this.excerpt !== null && this.excerpt.before < Infinity;
   }
 
+  get #isAtEnd() {
+    return this.#below <= END_SLACK;
+  }
+
   get #below() {
     const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
     return scrollHeight - scrollTop - Math.max(clientHeight, this.#height);
@@ -99,11 +103,11 @@ export class TranscriptPane {
   }
 
   #offerLatest() {
-    this.#buttons.latest.hidden = !this.#hasLater && this.place() === 'end';
+    this.#buttons.latest.hidden = !this.#hasLater && this.#isAtEnd;
   }
 
   #onResize() {
-    if (this.place() === 'end') this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    if (this.#isAtEnd) this.#scroller.scrollTop = this.#scroller.scrollHeight;
     this.#height = this.#scroller.clientHeight;
   }
 

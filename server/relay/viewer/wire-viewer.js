@@ -1,4 +1,4 @@
-// The viewer protocol, as `medulla_model::viewer` defines it, without the answers that only an owner gets.
+// The viewer protocol, as `medulla_model::viewer` defines it, up to the last variants that the page uses.
 
 import { bool, choice, option, string, struct, tuple, u16, u32, u64, unit, vec } from './bincode.js';
 import { Frame } from './wire-screen.js';
@@ -41,12 +41,9 @@ const Answer = choice({
   Roster: struct({ version: u32, tasks: vec(TaskInfo) }),
 });
 
-/** The kind of answer that each query has. */
+/** The kind of answer to each query that the page makes. */
 export const ANSWER_TO = /** @type {const} */ ({
-  List: 'Tasks',
   Find: 'Task',
-  Screen: 'Screen',
-  Wait: 'Task',
   Snapshot: 'Snapshot',
   Sealed: 'Sealed',
   Changes: 'Changes',
