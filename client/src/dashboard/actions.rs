@@ -5,11 +5,11 @@ use std::path::Path;
 use std::pin::pin;
 use std::process::{Output, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
-use nix::sys::signal::kill;
+use nix::sys::signal::{Signal, kill, raise};
 use nix::unistd::Pid;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
@@ -58,7 +58,10 @@ impl Action {
         if let (Some(mut stdin), Self::Send(_, text)) = (child.stdin.take(), &self) {
             stdin.write_all(text.as_bytes()).await?;
         }
-        let output = finish(child).await?;
+        let output = match self {
+            Self::Attach { .. } => finish_attach(child).await?,
+            _ => child.wait_with_output().await?,
+        };
         let [printed, said] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         Ok(match (said.strip_prefix("medulla: "), self) {
             (Some(error), _) => Report::Note(error.trim().into()),
@@ -69,16 +72,25 @@ impl Action {
     }
 }
 
-/// Waits for a command. A signal that would end the dashboard ends an attach first, which gives the terminal back.
-async fn finish(child: Child) -> Result<Output> {
-    let attached = child.id().filter(|_| child.stdout.is_none());
-    let (mut signals, mut output) = (Signals::catch(ENDING)?, pin!(child.wait_with_output()));
-    tokio::select! {
-        output = &mut output => Ok(output?),
-        signal = signals.next(), if attached.is_some() => {
-            attached.into_iter().try_for_each(|pid| kill(Pid::from_raw(pid as i32), signal))?;
-            output.await?;
-            exit_on(signal)
+/// Waits for an attach. The dashboard's signals stay caught meanwhile, so this sees to them.
+async fn finish_attach(child: Child) -> Result<Output> {
+    let pid = Pid::from_raw(child.id().context("it has ended")? as i32);
+    let mut signals = Signals::catch(ENDING.into_iter().chain([Signal::SIGTSTP]))?;
+    let mut output = pin!(child.wait_with_output());
+    loop {
+        tokio::select! {
+            output = &mut output => return Ok(output?),
+            signal = signals.next() => match signal {
+                // Until it has connected, the terminal sends these to both, and they are meant for it.
+                Signal::SIGINT | Signal::SIGQUIT => {}
+                Signal::SIGTSTP => raise(Signal::SIGSTOP)?,
+                // It ends first, and so gives the terminal back.
+                ending => {
+                    [ending, Signal::SIGCONT].into_iter().try_for_each(|signal| kill(pid, signal))?;
+                    output.await?;
+                    exit_on(ending)
+                }
+            },
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Keeps one task's conversation up with the session files of the agents that run in it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -120,6 +119,8 @@ impl Follower {
         if self.span.is_some() {
             let (task, until) = (self.task, self.seen_at);
             tasks.persist(move |db| db.end_span(task, until)).await;
+            // If the store was failing, it works by now, and no later look will try again.
+            self.read(tasks).await.ok();
         }
         *self = Self { account: "the agent has left".into(), ..Self::new(self.task, None) };
     }
@@ -145,7 +146,7 @@ impl Follower {
                 if self.span.as_ref().is_none_or(|span| span.file != file) {
                     let span = OpenSpan { agent: (process.pid, process.start_ticks), file, offset: 0 };
                     let (stored, from) = (span.clone(), process.started_at());
-                    tasks.persist(move |db| db.begin_span(task, &stored, from)).await;
+                    tasks.store().write(move |db| db.begin_span(task, &stored, from)).await?;
                     self.span = Some(span);
                 }
                 self.account = how.into();
@@ -167,9 +168,8 @@ impl Follower {
             }
             // A file that has shrunk was written anew. What is stored already is known by its ids.
             let (path, offset) = (span.file.clone(), if length < span.offset { 0 } else { span.offset });
-            let batch = Arc::new(spawn_blocking(move || file::read_batch(&path, offset)).await??);
-            let stored = batch.clone();
-            tasks.persist(move |db| db.add_messages(task, &stored.entries, Some(stored.offset))).await;
+            let batch = spawn_blocking(move || file::read_batch(&path, offset)).await??;
+            tasks.store().write(move |db| db.add_messages(task, &batch.entries, Some(batch.offset))).await?;
             span.offset = batch.offset;
             tasks.announce_transcript();
             if batch.is_last {

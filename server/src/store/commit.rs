@@ -76,6 +76,7 @@ impl Writer {
 
     /// Ends a task that cannot be followed any further.
     pub fn lose(&mut self, task: TaskId, at: Timestamp) -> Result<()> {
+        self.end_span(task, at)?;
         let db = self.db.transaction()?;
         end(&db, task, at, State::Lost)?;
         Ok(db.commit()?)

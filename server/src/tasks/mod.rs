@@ -114,8 +114,7 @@ impl Tasks {
             live.has_draft.store(drafts.contains(&live.id), Ordering::Relaxed);
         }
         tasks.deliver_held(held);
-        let archivist = tasks.clone();
-        tokio::spawn(async move { archivist.archive_leftovers().await });
+        tokio::spawn(tasks.clone().archive_leftovers(journal_ends.into_keys().collect()));
         Ok(tasks)
     }
 
