@@ -3,6 +3,7 @@
 
 mod layout;
 mod reader;
+mod search;
 mod window;
 
 use std::sync::Arc;

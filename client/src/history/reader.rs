@@ -5,24 +5,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use medulla_model::screen::Row;
 use medulla_model::task::TaskId;
-use medulla_model::transcript::{Block, Course, Pattern, Place, SearchQuery, Seq, Stream, styled};
-use medulla_model::viewer::Query;
-use regex::Regex;
+use medulla_model::transcript::{Block, Seq, Stream, styled};
 use tokio::sync::{mpsc, watch};
 
+use super::search::Search;
 use super::window::Window;
 use super::{Order, Page, layout};
 use crate::connection::{Connection, Patience, unpack};
 
 /// A part, and one of its rows.
 type Position = (Seq, usize);
-
-struct Search {
-    pattern: Pattern,
-    matcher: Regex,
-    backwards: bool,
-    found: Option<Seq>,
-}
 
 struct Reader {
     window: Window,
@@ -105,9 +97,7 @@ impl Reader {
             Order::Scroll(rows) => self.scroll(rows).await?,
             Order::Top => self.go_to(0).await?,
             Order::Find { text, backwards } => {
-                let pattern =
-                    Pattern { ignores_case: !text.contains(char::is_uppercase), text, is_regex: false };
-                self.search = Some(Search { matcher: pattern.compile()?, pattern, backwards, found: None });
+                self.search = Some(Search::new(text, backwards)?);
                 self.find(false).await?;
             }
             Order::FindAgain { reversed } => self.find(reversed).await?,
@@ -194,46 +184,14 @@ impl Reader {
         Ok(())
     }
 
-    /// Goes to the next match. A first search that finds none one way goes the other.
+    /// Goes to the next match.
     async fn find(&mut self, reversed: bool) -> Result<()> {
-        let Some(mut search) = self.search.take() else { return Ok(()) };
-        let tries = if search.found.is_none() { 2 } else { 1 };
-        let (first, last) =
-            (self.shown.first().map_or(0, |row| row.0), self.shown.last().map_or(0, |row| row.0));
-        let from_match = search.found.filter(|found| (first..=last).contains(found));
-        let mut hit = None;
-        for backwards in [search.backwards != reversed, search.backwards == reversed].into_iter().take(tries)
-        {
-            let seq = if backwards {
-                from_match.map_or(last, |seq| seq.saturating_sub(1))
-            } else {
-                from_match.map_or(first, |seq| seq + 1)
-            };
-            let mut from = Some(Place { task: self.window.task, stream: self.window.stream, seq });
-            while hit.is_none() && from.is_some() {
-                let course = if backwards { Course::Previous } else { Course::Next };
-                let query = SearchQuery {
-                    task: Some(self.window.task),
-                    pattern: search.pattern.clone(),
-                    from,
-                    course,
-                };
-                let found = unpack!(self.window.connection.ask(Query::Search(query)).await?, Found);
-                (hit, from) = (found.blocks.first().map(|block| block.seq), found.next);
-                search.backwards = if hit.is_some() { backwards != reversed } else { search.backwards };
-            }
-        }
-        match hit {
+        let Some(search) = &mut self.search else { return Ok(()) };
+        let [first, last] = [self.shown.first(), self.shown.last()].map(|row| row.map_or(0, |row| row.0));
+        match search.next(&mut self.window, first..=last, reversed).await? {
             Some(seq) => self.go_to(seq).await?,
-            None => {
-                self.page.note = format!(
-                    "{} '{}'",
-                    if tries == 2 { "nothing has" } else { "no more of" },
-                    search.pattern.text
-                )
-            }
+            None => self.page.note = search.lack(),
         }
-        self.search = Some(Search { found: hit.or(search.found), ..search });
         Ok(())
     }
 

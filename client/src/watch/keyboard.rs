@@ -84,7 +84,7 @@ struct Scanner {
 impl Scanner {
     fn scan(&mut self, bytes: &[u8]) -> Typed {
         for (at, &byte) in bytes.iter().enumerate() {
-            if !self.in_paste && byte < b' ' && self.detach.pressed_at_start(&bytes[at..]).is_some() {
+            if !self.in_paste && byte < b' ' && self.detach.is_pressed_in(&bytes[at..]) {
                 return Typed { bytes: bytes[..at].into(), detaches: true };
             }
             self.tail.drain(..self.tail.len().saturating_sub(PASTE_END.len() - 1));

@@ -127,11 +127,14 @@ impl Key {
         Some(if self.modifiers & ALT == 0 { unaltered } else { format!("\x1b{unaltered}") })
     }
 
-    /// The length of the press of this key that `input` starts with, in any encoding.
-    pub fn pressed_at_start(self, input: &[u8]) -> Option<usize> {
-        if let Some(legacy) = self.legacy().filter(|legacy| input.starts_with(legacy.as_bytes())) {
-            return Some(legacy.len());
-        }
+    /// Whether `input` starts with a press of this key, in any encoding.
+    pub fn is_pressed_in(self, input: &[u8]) -> bool {
+        self.legacy().is_some_and(|legacy| input.starts_with(legacy.as_bytes()))
+            || Self::reported(input) == Some(self)
+    }
+
+    /// The press that `input` starts with, in kitty's encoding or xterm's.
+    fn reported(input: &[u8]) -> Option<Self> {
         let parameters = input.strip_prefix(b"\x1b[")?;
         let end = parameters.iter().position(|byte| !matches!(byte, b'0'..=b';'))?;
         let fields: Vec<Vec<u32>> = str::from_utf8(&parameters[..end])
@@ -145,11 +148,10 @@ impl Key {
             _ => return None,
         };
         // Caps Lock and Num Lock are the two top bits.
-        let pressed = Self {
+        Some(Self {
             code: Code::Character(char::from_u32(code)?),
             modifiers: held.checked_sub(1)? as u8 & 0x3f,
-        };
-        (pressed == self).then_some(end + 3)
+        })
     }
 
     /// Whether it is Ctrl and a key for which every terminal sends one control character.
@@ -240,10 +242,10 @@ mod tests {
     #[test]
     fn a_press_is_recognized_in_every_encoding_and_a_release_is_not() {
         for press in ["\x1c", "\x1b[92;5u", "\x1b[92:124;133:1u", "\x1b[27;5;92~"] {
-            assert_eq!(key("ctrl-\\").pressed_at_start(format!("{press}x").as_bytes()), Some(press.len()));
+            assert!(key("ctrl-\\").is_pressed_in(format!("{press}x").as_bytes()));
         }
         for other in ["\\", "\x1b[92;5:3u", "\x1b[92;7u", "\x1b[92u", "\x1b["] {
-            assert_eq!(key("ctrl-\\").pressed_at_start(other.as_bytes()), None);
+            assert!(!key("ctrl-\\").is_pressed_in(other.as_bytes()));
         }
     }
 

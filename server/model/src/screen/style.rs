@@ -134,7 +134,7 @@ impl Style {
     };
 
     /// The style that the parameters of an SGR sequence give to plain text.
-    pub fn from_sgr(parameters: &str) -> Self {
+    pub(crate) fn from_sgr(parameters: &str) -> Self {
         const UNDERLINES: [Underline; 6] = {
             use Underline::*;
             [None, Single, Double, Curly, Dotted, Dashed]
