@@ -188,6 +188,7 @@ impl Terminal {
             }
             passed[0].c = '\t';
             passed[end - start - 1].flags.insert(TAB_END);
+            self.wrote(end);
         }
     }
 }

@@ -12,6 +12,7 @@ use alacritty_terminal::term::cell::{Cell, Flags};
 use medulla_model::screen::Size;
 
 use super::lines::{Lines, Mark, Unsaved, is_wrapped};
+use super::print::TAB_END;
 use super::terminal::{Extent, Terminal, Touched, blank_grid, line};
 
 impl Terminal {
@@ -80,7 +81,7 @@ fn reflow(old: &Grid<Cell>, lines: &mut Lines, size: Size) -> Grid<Cell> {
         // Blank rows at the bottom go first; then rows leave by the top, as if they had scrolled.
         let is_spare = |rows: &[Vec<Cell>]| rows.len() > height.max(wrapped.cursor.0 + 1);
         while is_spare(&wrapped.rows)
-            && wrapped.rows.last().is_some_and(|row| row.iter().all(Cell::is_empty))
+            && wrapped.rows.last().is_some_and(|row| row.iter().all(is_empty))
             && marks.back().is_some_and(|mark| !mark.starts_line())
         {
             wrapped.rows.pop();
@@ -110,6 +111,11 @@ fn reflow(old: &Grid<Cell>, lines: &mut Lines, size: Size) -> Grid<Cell> {
     grid
 }
 
+/// To alacritty, the cells of a tab are empty too.
+fn is_empty(cell: &Cell) -> bool {
+    cell.is_empty() && cell.c != '\t' && !cell.flags.contains(TAB_END)
+}
+
 /// Wraps each line of `old` again, and gives the marks of the new rows.
 fn rewrap(
     old: &Grid<Cell>,
@@ -137,7 +143,7 @@ fn rewrap(
             old_marks.pop_front().into_iter().for_each(&mut *retract);
         }
         let is_blank =
-            |cell: &Cell| Cell { flags: cell.flags.difference(Flags::WRAPLINE), ..cell.clone() }.is_empty();
+            |cell: &Cell| is_empty(&Cell { flags: cell.flags.difference(Flags::WRAPLINE), ..cell.clone() });
         cells.truncate(cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1));
         wrapped.push_line(&cells, cursor);
         head.used = wrapped.cols;

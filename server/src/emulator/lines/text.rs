@@ -90,7 +90,7 @@ impl LineText {
 
     /// Moves the end of the solid text past any that was added at `start`.
     fn note_solid(&mut self, start: usize) {
-        let added = self.styled[start..].trim_end_matches([' ', '\t']).len();
+        let added = self.styled[start..].trim_end_matches(' ').len();
         if added > 0 {
             self.solid = (start + added, self.style != Style::PLAIN);
         }
@@ -142,5 +142,5 @@ fn glyph(cell: &Cell) -> impl Iterator<Item = char> {
 
 /// Whether a cell puts anything in the transcript.
 pub fn has_text(cell: &Cell) -> bool {
-    glyph(cell).any(|c| c != ' ' && c != '\t')
+    glyph(cell).any(|c| c != ' ') || cell.flags.contains(TAB_END)
 }

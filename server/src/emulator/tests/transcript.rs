@@ -40,7 +40,8 @@ fn a_line_is_still_being_written_just_after_it_wraps() {
 
 #[test]
 fn tabs_stay_tabs() {
-    for line in ["a\tb\n", "\tb\n", "012345678\tb\n", "0123456789\tb\n", "01234567\tb\tc\n"] {
+    for line in ["a\tb\n", "a\t\n", "\t\n", "\tb\n", "012345678\tb\n", "0123456789\tb\n", "01234567\tb\tc\n"]
+    {
         assert_eq!(log(line), line);
     }
     assert_eq!(log("a\tb\x1b[4Gx\n"), "a  x    b\n");
