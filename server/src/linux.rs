@@ -120,9 +120,15 @@ impl Process {
         })
     }
 
-    pub fn open_files(&self) -> impl Iterator<Item = PathBuf> {
-        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten();
-        descriptors.filter_map(|descriptor| fs::read_link(descriptor.ok()?.path()).ok())
+    /// The files and sockets that it has open for writing, which shows in the mode of each descriptor's link.
+    pub fn writable_files(&self) -> impl Iterator<Item = PathBuf> {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten().flatten();
+        descriptors.filter_map(|descriptor| {
+            let (link, file) = (descriptor.metadata().ok()?, fs::read_link(descriptor.path()).ok()?);
+            // The number may have been used again between the two.
+            let is_same = descriptor.metadata().ok()?.permissions() == link.permissions();
+            (is_same && !link.permissions().readonly()).then_some(file)
+        })
     }
 
     /// Whether it sleeps in `select`, `poll` or `epoll`, where it may be waiting for its terminal.
@@ -134,7 +140,7 @@ impl Process {
     /// Whether it takes connections on a unix socket.
     pub fn is_listening(&self) -> bool {
         const LISTENING: &str = "00010000";
-        let files: HashSet<_> = self.open_files().collect();
+        let files: HashSet<_> = self.writable_files().collect();
         String::from_utf8_lossy(&self.read("net/unix")).lines().any(|socket| {
             let fields: Vec<_> = socket.split_whitespace().collect();
             matches!(fields[..], [_, _, _, LISTENING, _, _, inode, ..] if files.contains(&PathBuf::from(format!("socket:[{inode}]"))))

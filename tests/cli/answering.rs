@@ -136,3 +136,16 @@ fn run_can_hand_over_the_keyboard_and_ends_with_its_task() {
     assert_eq!(viewer.exit_status(), 5);
     assert!(viewer.text().contains("19 70\n5\n[t exited 5]"));
 }
+
+#[test]
+fn an_agent_gets_no_message_until_it_is_up_and_has_taken_in_the_last() {
+    let sandbox = Sandbox::new();
+    // Like the real ones, it drops what was typed before it was up, and what comes right after a message.
+    let agent = r#"drop() { while read -rt "$1" _; do :; done; }; sleep .5; stty -icanon -echo; drop .01
+        while printf "\e]7501;state=idle\a"; read -r text; do drop .1; echo "$text" >>heard; printf "\e]7501;state=working\a"; sleep .2; done"#;
+    fs::write(sandbox.path().join("claude"), agent).unwrap();
+    sandbox.ok(&["run", "-n", "a", "--", "bash", "claude"]);
+    ["one", "two", "three"].iter().for_each(|text| _ = sandbox.ok(&["send", "a", text]));
+    let heard = || fs::read_to_string(sandbox.path().join("heard")).unwrap_or_default();
+    assert_eq!(until_contains("three\n", heard), "one\ntwo\nthree\n");
+}

@@ -203,3 +203,41 @@ fn the_last_lines_are_those_that_a_whole_log_ends_with() {
     }
     assert_eq!(shown(&["-n", "4"]), ["between", "$ bash agent b", "  three", "$"]);
 }
+
+#[test]
+fn what_is_printed_as_an_agent_leaves_or_while_it_is_suspended_is_in_every_log() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path().join("agent"), CLAUDE).unwrap();
+    sandbox.ok(&["run", "-n", "shell", "-e", "PS1=$ ", "--", "bash", "--norc"]);
+    reach(&sandbox, "shell", "idle");
+    let (follower, say) =
+        (sandbox.follow(&["log", "shell", "-f"]), |text| sandbox.ok(&["send", "shell", text, "--wait"]));
+    ["bash agent a", "one"].iter().for_each(|text| _ = say(text));
+    sandbox.ok(&["send", "shell", "--key", "ctrl-z", "--wait"]);
+    ["stty sane; echo between", "fg; seq 3; sleep .5", "two", "/exit", "exit"]
+        .iter()
+        .for_each(|text| _ = say(text));
+    for log in [follower.rest(), sandbox.ok(&["log", "shell"])] {
+        assert!(
+            log.contains("\nbetween\n") && log.contains("  two\n") && log.contains("\n1\n2\n3\n"),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn a_session_file_that_codex_only_reads_is_not_its_own() {
+    let sandbox = Sandbox::new();
+    let others = sandbox.path().join("rollout-others.jsonl");
+    fs::copy(fixture("codex-approve.jsonl"), &others).unwrap();
+    let script = r#"#!/bin/bash
+        exec 3<rollout-others.jsonl; printf "\e]7501;state=idle\a"; read -r _
+        exec 3>>rollout-others.jsonl; printf "resumed\e]7501;state=done\a"; read -r _"#;
+    fs::write(sandbox.path().join("source"), script).unwrap();
+    succeed(std::process::Command::new("install").args(["source", "codex"]).current_dir(sandbox.path()));
+    sandbox.ok(&["run", "-n", "t", "./codex"]);
+    reach(&sandbox, "t", "idle");
+    assert_eq!(sandbox.ok(&["log", "t", "--conversation"]), "");
+    sandbox.ok(&["send", "t", "resume it"]);
+    until_contains("make an edit", || sandbox.ok(&["log", "t", "--conversation"]));
+}

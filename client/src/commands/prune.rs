@@ -54,5 +54,5 @@ fn age(text: &str) -> Result<Duration, String> {
     } else if may_be_months {
         return Err("write min for minutes, or months".into());
     }
-    crate::duration::parse(text).map_err(|error| error.to_string())
+    crate::duration::parse(text).map_err(|_| "write it like 12h, 30d or 6months".into())
 }

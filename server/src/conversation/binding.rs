@@ -124,13 +124,14 @@ impl Agent {
         files.find(|file| file.is_file()).context("Claude Code has no session file until the first prompt")
     }
 
-    /// Without its daemon, Codex holds open every rollout that it has written since it started.
+    /// Without its daemon, Codex holds open every rollout that it has written since it started. It also
+    /// reads other sessions' as it starts.
     fn open_rollout(&self) -> Option<PathBuf> {
         let open = self
             .job
             .iter()
             .filter(|process| process.name == "codex")
-            .flat_map(Process::open_files)
+            .flat_map(Process::writable_files)
             .filter(|file| is_rollout(file));
         open.filter(|file| is_persons(file)).max_by_key(|file| modified(file))
     }

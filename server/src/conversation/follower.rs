@@ -23,6 +23,8 @@ pub struct Follower {
     agent: Option<Agent>,
     /// When the agent was last seen in the foreground.
     seen_at: Timestamp,
+    /// The last agent to leave the foreground, and when it was last seen to be away. It may only be suspended.
+    absence: Option<((u32, u64), Timestamp)>,
     span: Option<OpenSpan>,
     /// The newest turn, until it has been matched to a file or found to have none.
     turn: Option<Turn>,
@@ -40,6 +42,7 @@ impl Follower {
             task,
             agent: None,
             seen_at: now(),
+            absence: None,
             span,
             turn: None,
             has_had_turn: false,
@@ -63,30 +66,31 @@ impl Follower {
         }
     }
 
-    /// Notes what is in the foreground, whether it is working, and what it shows.
+    /// Notes what was in the foreground at some time, whether it is working, and what it shows.
     pub async fn observe(
         &mut self,
         tasks: &Tasks,
-        job: &[Process],
+        (job, at): (&[Process], Timestamp),
         is_working: bool,
         shown: impl FnOnce() -> String,
     ) {
         let identity = |process: &Process| (process.pid, process.start_ticks);
         let has_left = |agent| !job.iter().any(|process| identity(process) == agent);
-        if self
-            .span
-            .as_ref()
-            .map(|span| span.agent)
-            .or(self.agent.as_ref().map(|a| identity(&a.process)))
-            .is_some_and(has_left)
-        {
+        let followed =
+            self.span.as_ref().map(|span| span.agent).or(self.agent.as_ref().map(|a| identity(&a.process)));
+        if followed.is_some_and(has_left) {
             self.finish(tasks).await;
+        }
+        if let Some(agent) =
+            followed.or(self.absence.map(|(agent, _)| agent)).filter(|&agent| has_left(agent))
+        {
+            self.absence = Some((agent, at));
         }
         self.agent = Agent::find(job).or(self.agent.take());
         if self.agent.is_none() {
             return;
         }
-        self.seen_at = now();
+        self.seen_at = at;
         if is_working && !self.was_working {
             self.turn = Some(Turn { began: self.seen_at, shown: String::new(), has_paused: false });
         }
@@ -145,7 +149,8 @@ impl Follower {
             Ok((file, how)) => {
                 if self.span.as_ref().is_none_or(|span| span.file != file) {
                     let span = OpenSpan { agent: (process.pid, process.start_ticks), file, offset: 0 };
-                    let (stored, from) = (span.clone(), process.started_at());
+                    let returned = self.absence.filter(|(agent, _)| *agent == span.agent).map(|(_, at)| at);
+                    let (stored, from) = (span.clone(), returned.unwrap_or(process.started_at()));
                     tasks.store().write(move |db| db.begin_span(task, &stored, from)).await?;
                     self.span = Some(span);
                 }

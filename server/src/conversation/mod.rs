@@ -12,7 +12,7 @@ pub use follower::Follower;
 pub use import::import;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Message, MessageKind, Role};
-pub use resume::continuing;
+pub use resume::{continuing, names_agent};
 use serde_json::Value;
 
 /// One message of a session file.

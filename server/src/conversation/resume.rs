@@ -42,6 +42,14 @@ const CODEX: Syntax = Syntax {
     batch: "exec e review",
 };
 
+/// Whether a command line has an agent's name in it, as `sh -c 'cd src && claude'` does.
+pub fn names_agent(command: &[String]) -> bool {
+    let mut words = command.iter().flat_map(|word| word.split([' ', ';', '&', '\n']));
+    words.any(|word| {
+        Path::new(word).file_name().is_some_and(|name| name == CLAUDE.program || name == CODEX.program)
+    })
+}
+
 /// `command`, changed to continue the session in `file`. There is none if the command does not itself
 /// name the agent, as when that was started from a shell.
 pub fn continuing(command: &[OsString], file: &Path) -> Option<Vec<OsString>> {

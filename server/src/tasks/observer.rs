@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::{LiveTask, Phase, Tasks};
-use crate::conversation::Follower;
+use crate::conversation::{Follower, names_agent};
 use crate::deadline;
 use crate::linux::{Process, Tty};
 use crate::state::{Activity, Evidence, FULL_SCREEN_REST, Foreground, Tracker, Verdict, View, judge};
@@ -27,6 +27,13 @@ const ECHO: Duration = Duration::from_millis(200);
 
 /// A person who has pressed no key for this long has stopped typing. What is left may be no more than an arrow key.
 const TYPING_PAUSE: Duration = Duration::from_secs(60);
+
+/// An agent joins or reorders messages that come closer together than the first of these. An idle one
+/// has until the second to begin its turn.
+const MESSAGE_GAP: (Duration, Duration) = (Duration::from_millis(300), Duration::from_secs(1));
+
+/// An agent that has not shown itself after this long is not going to.
+const AGENT_START: Duration = Duration::from_secs(30);
 
 /// While a task has been silent for less than so long, its terminal is checked so often.
 const CHECKS: [(Duration, Duration); 3] = [
@@ -55,6 +62,8 @@ pub struct Sight {
     pub conversation: String,
     /// Whether a person is in the middle of typing something.
     pub is_being_typed_in: bool,
+    /// Whether an agent is starting or taking in earlier input, and so would mangle a message.
+    pub is_occupied: bool,
 }
 
 pub struct Observer {
@@ -68,6 +77,8 @@ pub struct Observer {
     reporter: Option<(u64, i64)>,
     printed_at: Instant,
     typed_at: Instant,
+    /// When an agent was last sent input, or last seen to be starting.
+    occupied_at: Option<Instant>,
     looked_at: Instant,
 }
 
@@ -83,6 +94,7 @@ impl Observer {
             reporter: None,
             printed_at: now,
             typed_at: now - ECHO,
+            occupied_at: None,
             looked_at: now,
         }
     }
@@ -110,6 +122,7 @@ impl Observer {
                         self.tracker.sent_input(Instant::now(), is_relayed);
                         self.live.standing.send_modify(|standing| standing.is_settled = false);
                         self.printed_at = Instant::now();
+                        self.occupied_at = self.tracker.current().is_agent.then(Instant::now);
                         done.send(()).ok();
                     }
                     Some(Question::Typed) => {
@@ -200,12 +213,18 @@ impl Observer {
     }
 
     async fn look(&mut self) -> Sight {
-        let screen = self.live.screen().await;
+        let (screen, began) = (self.live.screen().await, now());
         let leader = if let Phase::Running(pid) = self.live.phase() { Process::find(pid) } else { None };
         let job = leader.as_ref().map(Process::foreground).unwrap_or_default();
         let evidence = self.gather(leader.as_ref(), &job);
         let verdict = judge(&evidence, &self.tasks.rules.rules(), || View::new(&screen));
         self.looked_at = Instant::now();
+        let is_new_agent = |process: &Process| {
+            began.since(process.started_at()) < AGENT_START && names_agent(&process.arguments())
+        };
+        if !verdict.is_agent && verdict.activity == Activity::Working && job.iter().any(is_new_agent) {
+            self.occupied_at = Some(self.looked_at);
+        }
         if let Some(activity) = self.dormancy(&verdict) {
             let verdict = Verdict::dormant(activity);
             let before = std::mem::replace(&mut self.tracker, Tracker::new(verdict.clone()));
@@ -219,10 +238,13 @@ impl Observer {
         let has_changed = !job.is_empty() && self.tracker.observe(verdict.clone(), self.looked_at);
         if job.is_empty() {
             self.tracker = Tracker::new(self.tracker.current().clone());
+            if matches!(self.live.phase(), Phase::Running(_)) {
+                self.follower.observe(&self.tasks, (&job, began), false, String::new).await;
+            }
         } else {
             // The conversation comes first, so that whoever is woken by the state can read all of it.
             let is_in_turn = verdict.is_agent && verdict.activity == Activity::Working;
-            self.follower.observe(&self.tasks, &job, is_in_turn, || View::new(&screen).text).await;
+            self.follower.observe(&self.tasks, (&job, began), is_in_turn, || View::new(&screen).text).await;
             self.publish(has_changed).await;
         }
         self.sight(verdict, evidence)
@@ -231,7 +253,10 @@ impl Observer {
     fn sight(&self, verdict: Verdict, evidence: Evidence) -> Sight {
         let is_being_typed_in =
             self.live.has_draft.load(Ordering::Relaxed) && self.typed_at.elapsed() < TYPING_PAUSE;
-        Sight { verdict, evidence, conversation: self.follower.explanation(), is_being_typed_in }
+        let is_yet_to_begin = self.tracker.current().activity == Activity::Idle && !self.tracker.is_settled();
+        let gap = if is_yet_to_begin { MESSAGE_GAP.1 } else { MESSAGE_GAP.0 };
+        let is_occupied = self.occupied_at.is_some_and(|at| at.elapsed() < gap);
+        Sight { verdict, evidence, conversation: self.follower.explanation(), is_being_typed_in, is_occupied }
     }
 
     /// A woken agent is starting until it is at its prompt, or asks something.

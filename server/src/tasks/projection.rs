@@ -249,7 +249,13 @@ impl Projection {
         let commit = taking.await.expect("taking a commit does not panic");
         let (tasks, live, stored) = (self.tasks.clone(), self.live.clone(), self.stored.clone());
         let has_events = end.is_some() || !commit.notifications.is_empty();
+        let may_hide_lines =
+            self.live.has_conversation.load(Ordering::Relaxed) && *self.live.caught_up.borrow();
         self.committing = Some(tokio::spawn(async move {
+            if may_hide_lines {
+                // If an agent has left, readers must know so before they see the lines that came after it.
+                live.ask(Question::Look).await;
+            }
             tasks.persist(move |db| db.commit(&commit)).await;
             live.is_committing.store(false, Ordering::Release);
             tasks.announce_transcript();

@@ -99,6 +99,9 @@ impl Tasks {
             if !ready(&sight) {
                 sleep(RECONSIDER).await;
                 return Ok(false);
+            } else if sight.is_occupied && send.text.is_some() {
+                sleep(RECONSIDER / 4).await;
+                continue;
             }
             let input = encode(&live, &name, &send, sight).await?;
             match self.hand_over(&live, send.id, input).await.with_context(|| ended(&name))? {
