@@ -22,7 +22,7 @@ fn pruning_frees_the_space_and_leaves_no_text() {
 
     sandbox.error(2, &["prune"]);
     assert!(sandbox.error(2, &["prune", "--older-than", "30"]).contains("unit"));
-    for age in ["1h30m", "30min", "6 Months"] {
+    for age in ["1h", "1h30m", "30min", "6 Months"] {
         assert_eq!(sandbox.ok(&["prune", "--older-than", age]), "");
     }
     assert!(sandbox.ok(&["prune", "--older-than", "0s", "--dry-run"]).starts_with("would remove old ("));

@@ -76,7 +76,9 @@ fn the_page_and_the_health_check_are_served_under_any_prefix() {
     }
     let listing = relay.get("/s/a?relay=https://b.example/path&relay=https://*.c;d&relay=data:", "");
     assert!(listing.contains("connect-src 'self' https://b.example wss://b.example\r\n"), "{listing}");
-    assert!(relay.get("/viewer/x/..%2fCargo.toml", "").starts_with("HTTP/1.1 404"));
+    for path in ["/viewer/..%2fCargo.toml", "/viewer/x/..%2fCargo.toml"] {
+        assert!(relay.get(path, "").starts_with("HTTP/1.1 404"));
+    }
     let script = listing.split(r#"src=".."#).nth(1).unwrap().split('"').next().unwrap();
     assert!(
         relay.get(script, "").contains("immutable")

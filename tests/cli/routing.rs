@@ -193,10 +193,7 @@ fn a_polled_mailbox_leaves_a_relay_that_hangs() {
 fn nats_may_want_a_password_and_tls_and_have_a_small_payload_limit() {
     let (mut operator, (host, remote)) = (Sandbox::new(), machines(true));
     let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
-    let file = |name: &str, text: String| {
-        fs::write(operator.path().join(name), text).unwrap();
-        operator.path().join(name).to_str().unwrap().to_owned()
-    };
+    let file = |name, text| write(&operator, name, text);
     let (certificate, key) =
         (file("cert.pem", issued.cert.pem()), file("key.pem", issued.signing_key.serialize_pem()));
     let (roomy, cramped) =
@@ -236,10 +233,7 @@ fn nats_may_want_a_password_and_tls_and_have_a_small_payload_limit() {
 #[ignore = "needs nats-server"]
 fn nats_may_want_a_credentials_file_and_a_client_certificate() {
     let (directory, (host, remote)) = (Sandbox::new(), machines(false));
-    let file = |name: &str, text: String| {
-        fs::write(directory.path().join(name), text).unwrap();
-        directory.path().join(name).to_str().unwrap().to_owned()
-    };
+    let file = |name, text| write(&directory, name, text);
     let (operator, account, user) = (KeyPair::new_operator(), KeyPair::new_account(), KeyPair::new_user());
     let config = format!(
         "operator: {}\nresolver: MEMORY\nresolver_preload: {{ {}: {} }}",
@@ -285,6 +279,12 @@ fn nats_may_want_a_credentials_file_and_a_client_certificate() {
     host.log_of("t", "echo across");
     assert_eq!(remote.ok(&["log", &cluster.share(&host, &["t"])]), "across\n");
     assert!(cluster.metric("routed_letters_total") > 0);
+}
+
+/// Writes a file, and gives its path.
+fn write(sandbox: &Sandbox, name: &str, text: String) -> String {
+    fs::write(sandbox.path().join(name), text).unwrap();
+    sandbox.path().join(name).to_str().unwrap().to_owned()
 }
 
 /// What NATS's own `nsc` would issue.

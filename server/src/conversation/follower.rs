@@ -70,7 +70,8 @@ impl Follower {
     pub async fn observe(
         &mut self,
         tasks: &Tasks,
-        (job, at): (&[Process], Timestamp),
+        job: &[Process],
+        at: Timestamp,
         is_working: bool,
         shown: impl FnOnce() -> String,
     ) {

@@ -11,8 +11,7 @@ use alacritty_terminal::index::{Column, Point};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use medulla_model::screen::Size;
 
-use super::lines::{Lines, Mark, Unsaved, is_wrapped};
-use super::print::TAB_END;
+use super::lines::{Lines, Mark, Unsaved, has_text, is_wrapped};
 use super::terminal::{Extent, Terminal, Touched, blank_grid, line};
 
 impl Terminal {
@@ -113,7 +112,7 @@ fn reflow(old: &Grid<Cell>, lines: &mut Lines, size: Size) -> Grid<Cell> {
 
 /// To alacritty, the cells of a tab are empty too.
 fn is_empty(cell: &Cell) -> bool {
-    cell.is_empty() && cell.c != '\t' && !cell.flags.contains(TAB_END)
+    cell.is_empty() && !has_text(cell)
 }
 
 /// Wraps each line of `old` again, and gives the marks of the new rows.

@@ -121,7 +121,7 @@ fn sequence(bytes: &[u8]) -> Option<(Token<'_>, usize)> {
                 _ => (Token::Ignored, end),
             })
         }
-        b'P' | b'X' | b'^' | b'_' => Some((Token::Ignored, 2 + memchr3(CAN, SUB, ESC, &bytes[2..])?)),
+        _ if opens_string(bytes) => Some((Token::Ignored, 2 + memchr3(CAN, SUB, ESC, &bytes[2..])?)),
         ..b' ' => Some((Token::Ignored, 1)),
         _ => ends_at(1, b'0'),
     }

@@ -1,6 +1,5 @@
 //! Compresses the journals behind their commits, and keeps each recording within its bound.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,14 +29,11 @@ impl Tasks {
         }
     }
 
-    /// Archives what an earlier server committed, and ended before it could archive. The keeper may still be
-    /// writing the journals of the `kept`.
-    pub(super) async fn archive_leftovers(self: Arc<Self>, kept: HashSet<TaskId>) {
+    /// Archives what an earlier server committed, and ended before it could archive.
+    pub(super) async fn archive_leftovers(self: Arc<Self>) {
         for task in Journal::list(&self.home) {
             match self.store.read(move |db| Ok((db.task(task)?, db.checkpoint(task)?))).await {
-                Ok((info, _)) if info.state.has_ended() && !kept.contains(&task) => {
-                    self.archive(task, None).await
-                }
+                Ok((info, _)) if info.state.has_ended() => self.archive(task, None).await,
                 Ok((_, Some((_, offset)))) => self.archive(task, Some(offset)).await,
                 _ => {}
             }

@@ -114,7 +114,7 @@ impl Tasks {
             live.has_draft.store(drafts.contains(&live.id), Ordering::Relaxed);
         }
         tasks.deliver_held(held);
-        tokio::spawn(tasks.clone().archive_leftovers(journal_ends.into_keys().collect()));
+        tokio::spawn(tasks.clone().archive_leftovers());
         Ok(tasks)
     }
 

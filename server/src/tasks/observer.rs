@@ -239,12 +239,12 @@ impl Observer {
         if job.is_empty() {
             self.tracker = Tracker::new(self.tracker.current().clone());
             if matches!(self.live.phase(), Phase::Running(_)) {
-                self.follower.observe(&self.tasks, (&job, began), false, String::new).await;
+                self.follower.observe(&self.tasks, &job, began, false, String::new).await;
             }
         } else {
             // The conversation comes first, so that whoever is woken by the state can read all of it.
             let is_in_turn = verdict.is_agent && verdict.activity == Activity::Working;
-            self.follower.observe(&self.tasks, (&job, began), is_in_turn, || View::new(&screen).text).await;
+            self.follower.observe(&self.tasks, &job, began, is_in_turn, || View::new(&screen).text).await;
             self.publish(has_changed).await;
         }
         self.sight(verdict, evidence)

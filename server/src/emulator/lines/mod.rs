@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use super::terminal::line;
 pub use ledger::{BLOCK_BYTES, Edits};
 use ledger::{Identity, Ledger};
-use text::{LineText, has_text};
+use text::LineText;
+pub use text::has_text;
 
 /// The weightiest thing that has happened since edits were last taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
