@@ -66,7 +66,8 @@ fn clients_verify_the_relays_certificate() {
 #[test]
 fn the_page_and_the_health_check_are_served_under_any_prefix() {
     let relay = Relay::start(&[]);
-    for prefix in ["", "/a/b"] {
+    for prefix in ["", "/a/b", "/viewer"] {
+        assert!(relay.get(&format!("{prefix}/viewer/old/main.js"), "").contains("no-store"));
         assert!(relay.get(&format!("{prefix}/healthz"), "").ends_with("\r\n\r\nok\n"));
         assert!(
             relay
@@ -76,14 +77,15 @@ fn the_page_and_the_health_check_are_served_under_any_prefix() {
     }
     let listing = relay.get("/s/a?relay=https://b.example/path&relay=https://*.c;d&relay=data:", "");
     assert!(listing.contains("connect-src 'self' https://b.example wss://b.example\r\n"), "{listing}");
-    for path in ["/viewer/..%2fCargo.toml", "/viewer/x/..%2fCargo.toml"] {
+    for path in ["/viewer/..%2fCargo.toml", "/viewer/x/..%2fCargo.toml", "/viewer/x/../viewer/x.js"] {
         assert!(relay.get(path, "").starts_with("HTTP/1.1 404"));
     }
-    let script = listing.split(r#"src=".."#).nth(1).unwrap().split('"').next().unwrap();
-    assert!(
-        relay.get(script, "").contains("immutable")
-            && relay.get("/viewer/old/main.js", "").contains("no-store")
-    );
+    let named: Vec<_> =
+        listing.split(r#"=".."#).skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
+    assert!(named.iter().any(|path| path.ends_with("/noise.js")), "{listing}");
+    for path in named {
+        assert!(relay.get(path, "").contains("immutable"), "{path}");
+    }
 }
 
 #[test]

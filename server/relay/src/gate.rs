@@ -8,10 +8,11 @@ use medulla_link::mailbox::messages::{Owner, Refusal, Role};
 use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::mailbox::{Label, quota};
+use crate::mailbox::Label;
+use crate::rate::Rate;
 
-/// New mailboxes from one IP address: in a second, and at least in a burst.
-const OPENINGS: (u32, u32) = (500, 5_000);
+/// New mailboxes from one IP address. A larger relay allows a larger burst.
+const OPENINGS: Rate = Rate { per_second: 500, burst: 5_000 };
 
 pub struct Gate {
     /// Digests are compared, so the time that it takes says nothing of the token.
@@ -25,12 +26,12 @@ pub struct Gate {
 impl Gate {
     pub fn new(token: Option<&str>, capacity: usize) -> Self {
         // When a relay fails, all of its clients come at once, and from the load balancer's address.
-        let burst = OPENINGS.1.max(capacity as u32);
+        let openings = Rate { burst: OPENINGS.burst.max(capacity as u32), ..OPENINGS };
         Self {
             token_digest: token.map(|token| Sha256::digest(token).into()),
             capacity,
             places: Semaphore::new(capacity).into(),
-            openings: RateLimiter::keyed(quota((OPENINGS.0, burst))),
+            openings: RateLimiter::keyed(openings.quota()),
         }
     }
 

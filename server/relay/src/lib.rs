@@ -10,6 +10,7 @@ mod office;
 mod page;
 mod poll;
 mod push;
+mod rate;
 mod routing;
 
 use std::sync::Arc;

@@ -24,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 use tower_service::Service;
 
 use crate::office::Office;
+use crate::page;
 
 /// The time allowed for each of: a TLS handshake, a request's head, and a WebSocket's first message.
 pub const HANDSHAKE: Duration = Duration::from_secs(5);
@@ -123,8 +124,11 @@ async fn serve(
     }
 }
 
-/// No route has more than two segments, so a proxy may leave its path prefix on or take it off.
+/// A route is known by its end, so a proxy may leave its path prefix on or take it off.
 fn without_prefix(path: &str) -> &str {
+    if page::content_type(path).is_some() {
+        return path.rfind("/viewer/").map_or(path, |start| &path[start..]);
+    }
     let segments = if path.ends_with("/healthz") || path.ends_with("/metrics") { 1 } else { 2 };
     path.rmatch_indices('/').nth(segments - 1).map_or(path, |(start, _)| &path[start..])
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use governor::{DefaultDirectRateLimiter, RateLimiter};
 use medulla_link::Address;
 use medulla_link::mailbox::messages::{Batch, Cursor, Envelope, MAX_BATCH, POLL_WAIT, Refusal};
 use parking_lot::Mutex;
@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+
+use crate::rate::Rate;
 
 /// The most that may wait in one mailbox. More is dropped, and the session that loses it starts over.
 const MAX_BYTES: usize = 8 << 20;
@@ -22,14 +24,9 @@ const MAX_REPEATS: usize = 8;
 /// A polled mailbox goes when it has not been polled for this long.
 const UNPOLLED: Duration = POLL_WAIT.saturating_add(Duration::from_secs(15));
 
-/// Kibibytes a second, and in a burst, with each letter and request counted as one at least.
-const VIEWER_RATE: (u32, u32) = (1_000, 2_000);
-const HOST_RATE: (u32, u32) = (200_000, 400_000);
-
-pub fn quota((per_second, burst): (u32, u32)) -> Quota {
-    let positive = |number| NonZeroU32::new(number).expect("limits are positive");
-    Quota::per_second(positive(per_second)).allow_burst(positive(burst))
-}
+/// In kibibytes, with each letter and request counted as one at least.
+const VIEWER_RATE: Rate = Rate { per_second: 1_000, burst: 2_000 };
+const HOST_RATE: Rate = Rate { per_second: 200_000, burst: 400_000 };
 
 /// What is known of a mailbox's owner, once its key has been seen.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,13 +73,13 @@ impl Mailbox {
             Cursor { series: getrandom::u32().expect("the system has a source of randomness"), id: 0 };
         let expires = Some(Instant::now() + UNPOLLED);
         let queue = Queue { envelopes: VecDeque::new(), bytes: 0, after, reader: Turn(0), expires };
-        let rate = RateLimiter::direct(quota(if label.host.is_some() { VIEWER_RATE } else { HOST_RATE }));
+        let rate = if label.host.is_some() { VIEWER_RATE } else { HOST_RATE };
         Self {
             label,
             closed: CancellationToken::new(),
             queue: Mutex::new(queue),
             changed: Notify::new(),
-            rate,
+            rate: RateLimiter::direct(rate.quota()),
         }
     }
 

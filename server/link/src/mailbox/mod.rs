@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Error, Result};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::future::OptionFuture;
 use medulla_model::share::RelayAccess;
 use tokio::sync::mpsc;
@@ -18,7 +19,6 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::RelayUrl;
-use crate::keys::random;
 use messages::{Cursor, Envelope, Letter, Owner, Refusal};
 pub use tls::provider as tls_provider;
 
@@ -31,11 +31,22 @@ const OPEN_PATIENCE: Duration = Duration::from_secs(4);
 /// Some networks swallow WebSockets, so polling starts beside one that has not opened by then.
 const POLL_AFTER: Duration = Duration::from_secs(1);
 
-/// The first and the longest wait before opening a mailbox again.
-const REOPEN: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(2));
+/// The waits before opening a mailbox again. Jitter, which may double one, keeps those that lost a relay
+/// together from all coming back together.
+const REOPEN: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(25))
+    .with_max_delay(Duration::from_secs(1))
+    .with_jitter()
+    .without_max_times();
 
-/// The first and the longest wait before a poller tries for push again.
-const RETRY_PUSH: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
+/// After a mailbox has lasted this long, those waits start over.
+const STEADY: Duration = Duration::from_secs(2);
+
+/// The waits before a poller tries for push again.
+const RETRY_PUSH: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(1))
+    .with_max_delay(Duration::from_secs(30))
+    .without_max_times();
 
 /// What happens to a mailbox.
 pub enum Event {
@@ -67,7 +78,8 @@ struct Line {
 impl Mailbox {
     /// Starts opening the mailbox.
     pub fn open(relay: RelayUrl, access: &RelayAccess, owner: Owner) -> Result<Self> {
-        let ((letters, outbox), (sender, events)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
+        let (letters, outbox) = mpsc::channel(QUEUE);
+        let (sender, events) = mpsc::channel(QUEUE);
         let tls = tls::client(&relay, access.trusted_certificates.as_deref())?;
         let line = Line { relay, tls, owner, cursor: Mutex::default(), events: sender };
         let carrier = AbortOnDropHandle::new(tokio::spawn(line.keep_open(outbox, access.poll_only)));
@@ -82,18 +94,18 @@ impl Mailbox {
 
 impl Line {
     async fn keep_open(self, mut outbox: mpsc::Receiver<Letter>, poll_only: bool) {
-        let mut delay = REOPEN.0;
+        let mut pauses = REOPEN.build();
         loop {
             let began = Instant::now();
             let Err(error) =
                 if poll_only { poll::carry(&self, &mut outbox).await } else { self.carry(&mut outbox).await };
             self.report(Event::Closed(error.context(format!("cannot use the relay at {}", self.relay))))
                 .await;
-            delay = if began.elapsed() > REOPEN.1 { REOPEN.0 } else { (delay * 2).min(REOPEN.1) };
-            // Those that lost a relay together should not all come back together.
-            let pause = sleep(delay / 2 + delay * u32::from(random::<1>()[0]) / 512);
+            if began.elapsed() > STEADY {
+                pauses = REOPEN.build();
+            }
             tokio::select! {
-                () = pause => {}
+                () = sleep(pauses.next().expect("they have no end")) => {}
                 () = async { while outbox.recv().await.is_some() {} } => return,
             }
         }
@@ -118,13 +130,12 @@ impl Line {
     }
 
     async fn regain_push(&self) -> push::Socket {
-        let mut delay = RETRY_PUSH.0;
+        let mut pauses = RETRY_PUSH.build();
         loop {
-            sleep(delay).await;
+            sleep(pauses.next().expect("they have no end")).await;
             if let Ok(socket) = push::open(self).await {
                 return socket;
             }
-            delay = (delay * 2).min(RETRY_PUSH.1);
         }
     }
 
