@@ -25,8 +25,7 @@ pub fn texts(parts: &[Value]) -> Vec<&str> {
 fn session_files_give_their_expected_messages() {
     let (sandbox, directory) =
         (Sandbox::new(), std::env::var_os("MEDULLA_SESSIONS").map_or(fixture(""), PathBuf::from));
-    let files = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
-    for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "jsonl")) {
+    for file in some_paths(&directory, ".jsonl") {
         let expected: Vec<Value> =
             serde_json::from_slice(&fs::read(file.with_extension("expected.json")).unwrap()).unwrap();
         let is_required = |part: &&Value| {
@@ -36,6 +35,7 @@ fn session_files_give_their_expected_messages() {
         let parts = import(&sandbox, &file);
         let (ours, theirs): (Vec<_>, Vec<_>) =
             (parts.iter().filter(is_required).collect(), expected.iter().filter(is_required).collect());
+        assert!(!theirs.is_empty(), "nothing is expected of {file:?}");
         assert_eq!(ours.len(), theirs.len(), "{file:?}");
         for (part, wanted) in ours.iter().zip(theirs) {
             assert_eq!(

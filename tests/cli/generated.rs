@@ -10,8 +10,8 @@ use crate::support::*;
 const STALE: &str = "stale; run scripts/generate";
 
 fn files(directory: &Path) -> BTreeMap<OsString, String> {
-    let entries = fs::read_dir(directory).unwrap().map(Result::unwrap);
-    entries.map(|entry| (entry.file_name(), fs::read_to_string(entry.path()).unwrap())).collect()
+    let pages = some_paths(directory, "").into_iter();
+    pages.map(|page| (page.file_name().unwrap().into(), fs::read_to_string(page).unwrap())).collect()
 }
 
 #[test]
@@ -49,6 +49,7 @@ fn every_commands_example_runs_as_written_in_a_new_home() {
 fn the_help_describes_every_verb() {
     let help = Sandbox::new().ok(&["--help"]);
     let verbs = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
+    assert!(verbs.contains("attach"), "{help}");
     assert!(verbs.lines().all(|verb| verb.split_whitespace().count() > 2), "{help}");
 }
 

@@ -42,6 +42,7 @@ fn every_reading_command_gives_the_same_through_a_link() {
         let conditions = proxy.conditions();
         assert_eq!(conditions.websockets_opened > 0, push == "1");
         let traffic = String::from_utf8_lossy(&conditions.traffic);
+        assert!(!traffic.is_empty(), "the proxy saw nothing of the relay's traffic");
         for secret in ["classified", "top secret", "199999", link.trim().split_once('#').unwrap().1] {
             assert!(!traffic.contains(secret), "{secret}");
         }

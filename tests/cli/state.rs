@@ -52,7 +52,8 @@ fn a_question_that_nothing_reads_the_answer_to_is_only_text() {
         );
         sandbox.ok(&["kill", "t"]);
     }
-    assert!(events(&sandbox).iter().all(|event| event["kind"] == "exit"));
+    let kinds: Vec<_> = events(&sandbox).iter().map(|event| event["kind"].clone()).collect();
+    assert_eq!(kinds, ["exit", "exit"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod relay;
 mod sandbox;
 mod viewer;
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use cluster::{Cluster, Nats};
@@ -57,6 +58,15 @@ pub fn process_figure(pid: u32, file: &str, name: &str) -> u64 {
     let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
     let line = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap();
     line.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// The paths in `directory` that end with `suffix`. A test that looped over none would prove nothing.
+#[track_caller]
+pub fn some_paths(directory: &Path, suffix: &str) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = paths.filter(|path| path.to_string_lossy().ends_with(suffix)).collect();
+    assert!(!paths.is_empty(), "there is no *{suffix} in {directory:?}");
+    paths
 }
 
 /// What `seq` prints.
