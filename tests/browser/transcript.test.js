@@ -30,7 +30,7 @@ async function pageUntil(page, edge, last) {
       .evaluate((pane, top) => pane.scrollTo({ top }), edge === 'top' ? 0 : 1e7);
     await line.filter({ hasNotText: new RegExp(`^${text}$`) }).waitFor();
     const numbers = (await lines(page)).filter((line) => line !== 'ready').map(Number);
-    assert.ok(numbers.length <= MAX_PARTS);
+    assert.ok(numbers.length > 0 && numbers.length <= MAX_PARTS);
     assert.ok(numbers.every((number, index) => number === numbers[0] + index));
   }
 }

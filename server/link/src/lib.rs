@@ -3,6 +3,8 @@
 //! A [`mailbox`] moves opaque letters and may lose them. A session turns those into an ordered,
 //! authenticated stream, or ends; the viewer then opens another and asks again.
 
+#[cfg(test)]
+mod fuzz;
 mod host;
 mod keys;
 mod link;

@@ -30,6 +30,11 @@ impl Home {
         Ok(Self(std::path::absolute(path).context("MEDULLA_HOME is relative to a directory that is gone")?))
     }
 
+    /// The home at an absolute path.
+    pub fn at(path: &Path) -> Self {
+        Self(path.into())
+    }
+
     /// The directory, as an absolute path.
     pub fn path(&self) -> &Path {
         &self.0

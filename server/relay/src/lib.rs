@@ -2,6 +2,8 @@
 
 mod directory;
 mod errand;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod listen;
 mod mailbox;

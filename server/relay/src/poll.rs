@@ -1,5 +1,6 @@
 //! Mailboxes over plain HTTP. A request may come to any relay, which passes it to the one with the mailbox.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -28,15 +29,16 @@ async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<
     State(office): State<Arc<Office>>,
     Extension(client): Extension<Client>,
     body: Bytes,
-    serve: fn(Arc<Office>, Client, In) -> F,
+    serve: fn(Arc<Office>, IpAddr, In) -> F,
 ) -> Result<impl IntoResponse, StatusCode> {
     let request = codec::decode(&body).or(Err(StatusCode::BAD_REQUEST))?;
-    let outcome = serve(office.clone(), client, request).await.inspect_err(|why| office.metrics.refused(why));
+    let outcome =
+        serve(office.clone(), client.address, request).await.inspect_err(|why| office.metrics.refused(why));
     // Another relay's page may list this one's shares. Only the key in a request grants anything.
     Ok(([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], codec::encode(&outcome)))
 }
 
-async fn poll(office: Arc<Office>, client: Client, poll: Poll) -> Result<Batch, Refusal> {
+pub async fn poll(office: Arc<Office>, client: IpAddr, poll: Poll) -> Result<Batch, Refusal> {
     let (label, cursor, limit) = (office.gate.admit(&poll.owner)?, poll.cursor, poll.limit as usize);
     let deadline = Instant::now() + POLL_WAIT;
     let mailbox = loop {
@@ -49,14 +51,14 @@ async fn poll(office: Arc<Office>, client: Client, poll: Poll) -> Result<Batch, 
                 if batch.envelopes.is_empty() && Some(batch.after) == cursor && Instant::now() < deadline => {
             }
             Some(batch) => return Ok(batch),
-            None => break office.open(label, cursor, client.address)?,
+            None => break office.open(label, cursor, client)?,
         }
     };
     read(&office, &mailbox, cursor, limit, deadline - Instant::now()).await
 }
 
 /// All of a mailbox's letters leave from its own relay, which keeps them in order.
-async fn post(office: Arc<Office>, _: Client, Post { owner, letters }: Post) -> Result<(), Refusal> {
+pub async fn post(office: Arc<Office>, _: IpAddr, Post { owner, letters }: Post) -> Result<(), Refusal> {
     let label = office.gate.admit(&owner)?;
     if letters.len() > MAX_BATCH {
         return Err(Refusal::Size);

@@ -199,7 +199,8 @@ fn record_length(header: &[u8; HEADER]) -> Option<usize> {
 }
 
 fn decode(record: &[u8]) -> Option<(Timestamp, Event)> {
-    let at = Timestamp(u64::from_le_bytes(*record[8..].first_chunk()?));
+    // No clock gives a time that is too large for the database.
+    let at = Timestamp(i64::from_le_bytes(*record[8..].first_chunk()?).try_into().ok()?);
     Some((at, Event::read(&record[HEADER - 1..]).filter(|_| record[..4] == checksum(record))?))
 }
 

@@ -87,6 +87,18 @@ pub struct Batch {
     pub envelopes: Vec<Envelope>,
 }
 
+impl Batch {
+    /// The envelopes that `cursor` has not seen, with it moved past them. `None` if their ids overflow.
+    pub(crate) fn take_fresh(mut self, cursor: &mut Option<Cursor>) -> Option<Vec<Envelope>> {
+        let end = self.after.id.checked_add(self.envelopes.len() as u64)?;
+        let in_this_series = cursor.filter(|cursor| cursor.series == self.after.series);
+        let seen = in_this_series.map_or(self.after.id, |cursor| cursor.id);
+        *cursor = Some(Cursor { id: seen.max(end), ..self.after });
+        let repeated = seen.clamp(self.after.id, end) - self.after.id;
+        Some(self.envelopes.split_off(repeated as usize))
+    }
+}
+
 /// Sends letters.
 #[derive(Serialize, Deserialize)]
 pub struct Post {

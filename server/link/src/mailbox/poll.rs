@@ -11,8 +11,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use super::messages::{
-    Batch, Cursor, Envelope, Letter, MAX_BATCH, MAX_BODY, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post,
-    Refusal,
+    Batch, Cursor, Letter, MAX_BATCH, MAX_BODY, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
 };
 use super::{Event, Line, OPEN_PATIENCE};
 
@@ -33,7 +32,7 @@ pub async fn carry(line: &Line, outbox: &mut mpsc::Receiver<Letter>) -> Result<I
     let receiving = async {
         let mut batch = first;
         loop {
-            let fresh = take_fresh(&mut line.cursor(), batch);
+            let fresh = batch.take_fresh(&mut line.cursor()).context("it numbers its envelopes wrongly")?;
             for envelope in fresh {
                 line.report(Event::Received(envelope)).await;
             }
@@ -52,13 +51,6 @@ pub async fn carry(line: &Line, outbox: &mut mpsc::Receiver<Letter>) -> Result<I
         failed = sending => failed,
         failed = receiving => failed,
     }
-}
-
-/// The envelopes that have not been delivered before, with the cursor moved past them.
-fn take_fresh(cursor: &mut Option<Cursor>, Batch { after, mut envelopes }: Batch) -> Vec<Envelope> {
-    let seen = cursor.filter(|cursor| cursor.series == after.series).map_or(after.id, |cursor| cursor.id);
-    *cursor = Some(Cursor { id: seen.max(after.id.saturating_add(envelopes.len() as u64)), ..after });
-    envelopes.split_off(seen.saturating_sub(after.id).min(envelopes.len() as u64) as usize)
 }
 
 struct Http<'a> {
@@ -115,6 +107,7 @@ impl Http<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::mailbox::messages::Envelope;
 
     #[test]
     fn redelivered_envelopes_are_dropped_by_id() {
@@ -122,7 +115,9 @@ mod tests {
         let mut deliver = |series, ids: std::ops::Range<u8>| {
             let after = Cursor { series, id: u64::from(ids.start) - 1 };
             let envelopes = ids.map(|id| Envelope { from: None, payload: vec![id] }).collect();
-            take_fresh(&mut cursor, Batch { after, envelopes })
+            Batch { after, envelopes }
+                .take_fresh(&mut cursor)
+                .unwrap()
                 .iter()
                 .map(|e| e.payload[0])
                 .collect::<Vec<_>>()
