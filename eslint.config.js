@@ -11,7 +11,7 @@ export default [
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': ['error', { destructuring: 'all' }] },
   },
   {
-    files: ['server/relay/viewer/*.js'],
+    files: ['server/relay/viewer/**/*.js'],
     languageOptions: { globals: globals.browser },
     rules: {
       'no-restricted-properties': [

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { Excerpt, MAX_PARTS } from '../../server/relay/viewer/excerpt.js';
+import { Excerpt, MAX_PARTS } from '../../server/relay/viewer/model/excerpt.js';
 
 function block(lines, { id, seq = id, rev = id, kind = 'Output' }) {
   const text = lines.map((line) => `${line}\n`).join('');

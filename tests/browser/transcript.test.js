@@ -5,7 +5,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { MAX_PARTS } from '../../server/relay/viewer/excerpt.js';
+import { MAX_PARTS } from '../../server/relay/viewer/model/excerpt.js';
 import { sees, visit } from './support/browser.js';
 import { Sandbox } from './support/sandbox.js';
 

@@ -4,14 +4,14 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { decode, encode } from '../../server/relay/viewer/bincode.js';
-import { Malformed } from '../../server/relay/viewer/errors.js';
-import { partsOf } from '../../server/relay/viewer/excerpt.js';
-import { Replica } from '../../server/relay/viewer/replica.js';
-import { isSameStyle } from '../../server/relay/viewer/screen.js';
-import { styledPieces } from '../../server/relay/viewer/sgr.js';
-import { Frame, PLAIN, Style } from '../../server/relay/viewer/wire-screen.js';
-import { Reply, Request, VERSION } from '../../server/relay/viewer/wire-viewer.js';
+import { Malformed } from '../../server/relay/viewer/base/errors.js';
+import { partsOf } from '../../server/relay/viewer/model/excerpt.js';
+import { Replica } from '../../server/relay/viewer/model/replica.js';
+import { isSameStyle } from '../../server/relay/viewer/model/screen.js';
+import { styledPieces } from '../../server/relay/viewer/model/sgr.js';
+import { decode, encode } from '../../server/relay/viewer/wire/bincode.js';
+import { Reply, Request, VERSION } from '../../server/relay/viewer/wire/protocol.js';
+import { Frame, PLAIN, Style } from '../../server/relay/viewer/wire/screen.js';
 
 const lines = readFileSync(new URL('vectors.jsonl', import.meta.url), 'utf8')
   .trimEnd()

@@ -1,23 +1,23 @@
 // Decides what is shown and asked for, from the machines, the link's task and whether the tab is visible.
 
-import { permitRelays, updateLinks } from './added-links.js';
-import { Attention } from './attention.js';
-import { find, setText } from './dom.js';
-import { Refused, reasonOf } from './errors.js';
-import { bindLinkForm } from './link-form.js';
-import { parseLink } from './link.js';
-import { showMachines } from './machine-list.js';
-import { Machine } from './machine.js';
-import { showTasks } from './task-list.js';
-import { TaskView } from './task-view.js';
-import { Scope } from './async.js';
-import { hasEnded } from './wire-task.js';
-import { moment, sentence } from './words.js';
+import { Scope } from './base/async.js';
+import { Refused, reasonOf } from './base/errors.js';
+import { parseLink } from './link/url.js';
+import { permitRelays, updateLinks } from './model/added-links.js';
+import { Machine } from './model/machine.js';
+import { Attention } from './ui/attention.js';
+import { find, setText } from './ui/dom.js';
+import { bindLinkForm } from './ui/link-form.js';
+import { showMachines } from './ui/machine-list.js';
+import { showTasks } from './ui/task-list.js';
+import { TaskView } from './ui/task-view.js';
+import { moment, sentence } from './ui/words.js';
+import { hasEnded } from './wire/task.js';
 
-/** @import { AddedLink } from './added-links.js' */
-/** @import { Link } from './link.js' */
-/** @import { Task } from './machine.js' */
-/** @import { Session } from './session.js' */
+/** @import { Session } from './link/session.js' */
+/** @import { Link } from './link/url.js' */
+/** @import { AddedLink } from './model/added-links.js' */
+/** @import { Task } from './model/machine.js' */
 
 const HEALTH = { connecting: 'Connecting', live: 'Live', lost: 'Reconnecting', ended: 'Disconnected' };
 

@@ -1,12 +1,12 @@
 // Checks that the page can run, and wires the browser's events to it.
 
-import { loadLinks, permitRelays } from './added-links.js';
 import { App } from './app.js';
-import { find, setText } from './dom.js';
-import { Fatal, reasonOf } from './errors.js';
-import { parseLink } from './link.js';
-import { generateKeyPair } from './noise.js';
-import { sentence, tickAges } from './words.js';
+import { Fatal, reasonOf } from './base/errors.js';
+import { generateKeyPair } from './link/noise.js';
+import { parseLink } from './link/url.js';
+import { loadLinks, permitRelays } from './model/added-links.js';
+import { find, setText } from './ui/dom.js';
+import { sentence, tickAges } from './ui/words.js';
 
 async function requireCryptography() {
   if (!isSecureContext) {

@@ -1,0 +1,88 @@
+// One task: its heading, its question, and a tab for each way to look at it.
+
+import { hasEnded } from '../wire/task.js';
+import { element, find, setText } from './dom.js';
+import { ScreenPane } from './screen-pane.js';
+import { TranscriptPane } from './transcript-pane.js';
+import { age, commandLine, printable, stateBadge } from './words.js';
+
+/** @import { Session } from '../link/session.js' */
+/** @import { Task } from '../model/machine.js' */
+
+const TABS = /** @type {const} */ (['screen', 'conversation', 'output']);
+
+/** @typedef {(typeof TABS)[number]} Tab */
+
+export class TaskView {
+  /** @type {Task | null} */
+  task = null;
+  /** @type {Tab} */
+  tab = 'screen';
+  panes = {
+    screen: new ScreenPane(),
+    conversation: new TranscriptPane(find('#conversation'), 'Conversation'),
+    output: new TranscriptPane(find('#output'), 'Output'),
+  };
+  #onTab;
+
+  /** @param {() => void} onTab Called when the reader picks another. */
+  constructor(onTab) {
+    this.#onTab = onTab;
+    for (const tab of TABS) find(`#tab-${tab}`).onclick = () => this.pick(tab);
+  }
+
+  /**
+   * Shows a task, or what is new about the one shown.
+   * @param {Task | null} task
+   */
+  show(task) {
+    if (task?.key !== this.task?.key) {
+      for (const tab of TABS) this.panes[tab].clear();
+      find('#tab-conversation').hidden = true;
+      this.#select('screen');
+    }
+    this.task = task;
+    find('#task').hidden = !task;
+    if (!task) return;
+    setText(find('#task-name'), task.name);
+    setText(find('#task-command'), commandLine(task));
+    setText(find('#task-cwd'), printable(task.cwd));
+    find('#task-state').replaceChildren(stateBadge(task));
+    find('#question').hidden = task.state.tag !== 'Waiting';
+    find('#question-age').replaceChildren(element('b', '', 'Waiting for ', age(task.stateSince)));
+    setText(find('#question-text'), printable(task.question ?? ''));
+  }
+
+  /** @param {Tab} tab */
+  pick(tab) {
+    if (tab === this.tab || find(`#tab-${tab}`).hidden) return;
+    this.#select(tab);
+    this.#onTab();
+  }
+
+  /**
+   * Offers the conversation if an agent has run in the task. A finished one opens on it.
+   * @param {Session} session
+   * @param {AbortSignal} signal
+   */
+  async lookForConversation(session, signal) {
+    const { task } = this;
+    const button = find('#tab-conversation');
+    if (!task || !button.hidden) return;
+    const query = { task: task.id, stream: /** @type {const} */ ('Conversation'), since: 0, last: 0 };
+    const { progress } = await session.ask('Snapshot', query, signal);
+    if (progress.agentSpans.length === 0 || this.task?.key !== task.key) return;
+    button.hidden = false;
+    if (hasEnded(task) && this.tab === 'screen') this.pick('conversation');
+  }
+
+  /** @param {Tab} selected */
+  #select(selected) {
+    this.tab = selected;
+    for (const tab of TABS) {
+      find(`#tab-${tab}`).ariaSelected = String(tab === selected);
+      // Unlike `hidden`, this keeps a pane's layout, and so its place in the scroll.
+      this.panes[tab].root.inert = tab !== selected;
+    }
+  }
+}
