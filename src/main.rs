@@ -34,7 +34,7 @@ fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Client(command) => {
-            medulla_server::wake_promptly();
+            medulla_os::wake_promptly();
             return command.execute();
         }
         Command::Relay(relay) => relay.execute()?,

@@ -92,7 +92,7 @@ impl NatsOptions {
 
 impl Relay {
     pub fn execute(self) -> Result<()> {
-        medulla_local::raise_file_limit()?;
+        medulla_os::limits::raise_file_limit()?;
         // async-nats logs every try to reconnect, where the relay logs only what changes.
         let ours = Targets::new().with_target("medulla_relay", LevelFilter::INFO);
         tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(ours).init();

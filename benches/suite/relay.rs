@@ -162,7 +162,7 @@ async fn one_task(relay: &Relay) {
 
 #[tokio::main]
 pub async fn run() {
-    medulla_local::raise_file_limit().unwrap();
+    medulla_os::limits::raise_file_limit().unwrap();
     println!("One relay");
     idle_connections(&Relay::start(&[])).await;
     many_hosts(200, &[Relay::start(&[])], None).await;

@@ -1,4 +1,4 @@
-//! What it takes to be a daemon.
+//! How a daemon reports: to its launcher until it is ready, and then to its log.
 
 use std::fs::File;
 use std::sync::Mutex;
@@ -8,18 +8,9 @@ use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 use medulla_local::{Daemon, Home};
-use nix::sys::stat::{Mode, umask};
 
 /// A log has this much, and one older file as much again.
 const LOG_BYTES: usize = 1 << 20;
-
-/// Cuts every tie to whoever launched this process, but for stderr.
-pub fn detach() -> Result<()> {
-    crate::sys::fork_clean()?;
-    nix::unistd::setsid()?;
-    umask(Mode::S_IRWXG | Mode::S_IRWXO);
-    Ok(medulla_local::raise_file_limit()?)
-}
 
 /// Sends events and panics to the daemon's log.
 pub fn start_log(home: &Home, daemon: Daemon) {

@@ -9,11 +9,9 @@ mod deadline;
 mod emulator;
 #[cfg(test)]
 mod fuzz;
-mod hangup;
 mod journal;
 mod keeper;
 mod keyboard;
-mod linux;
 mod memory;
 mod notify;
 mod owner;
@@ -21,26 +19,25 @@ mod server;
 mod shares;
 mod state;
 mod store;
-mod sys;
 mod tasks;
 mod viewer;
 
 use anyhow::Result;
 use medulla_local::{Daemon, Home};
 pub use shares::RunRelay;
-pub use sys::wake_promptly;
 use tokio::runtime::Builder;
 
 /// Becomes `daemon` for `home`, in the background. Call it before any thread exists.
 pub fn run(daemon: Daemon, home: Home, run_relay: RunRelay) -> Result<()> {
-    background::detach()?;
-    wake_promptly();
+    medulla_os::daemon::detach()?;
+    medulla_os::daemon::withstand_signals()?;
+    medulla_os::wake_promptly();
     // What a person waits for stays on this thread, as waking another takes longer than most of it does.
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = match daemon {
         Daemon::Keeper => runtime.block_on(runtime.spawn(keeper::run(home)))?,
         Daemon::Server => {
-            sys::bound_spare_memory();
+            medulla_os::bound_spare_memory();
             let cores = std::thread::available_parallelism()?.get().clamp(2, 8);
             let bulk =
                 Builder::new_multi_thread().worker_threads(cores).thread_name("bulk").enable_all().build()?;

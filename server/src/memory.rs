@@ -7,8 +7,11 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-/// A burst is over after so long without work. One that never ends is interrupted after the second time.
-const QUIET: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
+/// A burst is over after so long without work.
+const QUIET: Duration = Duration::from_secs(1);
+
+/// One that never ends is interrupted after so long.
+const LONGEST_BURST: Duration = Duration::from_secs(30);
 
 static WORKED: Notify = Notify::const_new();
 
@@ -20,12 +23,12 @@ pub async fn keep_low() {
     loop {
         WORKED.notified().await;
         let quiet = async {
-            sleep(QUIET.0).await;
+            sleep(QUIET).await;
             while WORKED.notified().now_or_never().is_some() {
-                sleep(QUIET.0).await;
+                sleep(QUIET).await;
             }
         };
-        timeout(QUIET.1, quiet).await.ok();
-        spawn_blocking(crate::sys::release_free_memory).await.ok();
+        timeout(LONGEST_BURST, quiet).await.ok();
+        spawn_blocking(medulla_os::release_free_memory).await.ok();
     }
 }

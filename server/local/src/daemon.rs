@@ -126,7 +126,7 @@ impl Daemon {
 
     async fn try_socket(self, home: &Home) -> io::Result<UnixStream> {
         let socket = home.socket(&self.socket_name())?;
-        UnixStream::connect(&socket.path).await
+        UnixStream::connect(&socket).await
     }
 
     /// Waits until nobody else is starting this daemon.

@@ -3,13 +3,6 @@
 use std::env;
 
 use medulla_model::time::Timestamp;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
-
-/// The variable that holds a task's id, inside that task.
-pub const TASK_VARIABLE: &str = "MEDULLA_TASK";
-
-/// Set for the `notify` command, which is given [`TASK_VARIABLE`] and yet is no part of that task.
-pub const NOTIFIER_VARIABLE: &str = "MEDULLA_NOTIFIER";
 
 /// The time on this machine's clock.
 pub fn now() -> Timestamp {
@@ -28,10 +21,4 @@ pub fn relay_token() -> Option<String> {
         .ok()
         .map(|token| token.trim().to_owned())
         .filter(|token| !token.is_empty())
-}
-
-/// Lets this process open as many files as its hard limit allows.
-pub fn raise_file_limit() -> nix::Result<()> {
-    let (_, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    setrlimit(Resource::RLIMIT_NOFILE, hard, hard)
 }

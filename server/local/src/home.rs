@@ -1,16 +1,13 @@
 //! The directory that holds everything.
 
 use std::env;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
-/// The shortest limit on a socket's path among the systems that have one.
-const MAX_SOCKET_PATH: usize = 103;
+use medulla_os::SocketPath;
 
 /// The bytes that tasks leave free on the disk, unless that is more than an eighth of it.
 const RESERVE: u64 = 128 << 20;
@@ -80,13 +77,7 @@ impl Home {
 
     /// A path to the socket `name` that is short enough to bind, however long the home's is.
     pub(crate) fn socket(&self, name: &str) -> io::Result<SocketPath> {
-        let path = self.file(name);
-        if path.as_os_str().len() <= MAX_SOCKET_PATH {
-            return Ok(SocketPath { path, _directory: None });
-        }
-        let directory = File::open(&self.0)?;
-        let path = format!("/proc/self/fd/{}/{name}", directory.as_raw_fd()).into();
-        Ok(SocketPath { path, _directory: Some(directory) })
+        SocketPath::new(&self.0, name)
     }
 }
 
@@ -98,10 +89,4 @@ pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
 pub(crate) fn xdg_directory(variable: &str, default: &str) -> Option<PathBuf> {
     let named = path_variable(variable).filter(|path| path.is_absolute());
     Some(named.or_else(|| Some(env::home_dir()?.join(default)))?.join("medulla"))
-}
-
-/// A socket's path, and the descriptor that it may lead through.
-pub(crate) struct SocketPath {
-    pub path: PathBuf,
-    _directory: Option<File>,
 }

@@ -11,8 +11,7 @@ pub mod wire;
 
 pub use config::{CommandLine, Config, parse_toml};
 pub use daemon::Daemon;
-pub use environment::{
-    NOTIFIER_VARIABLE, TASK_VARIABLE, is_push_disabled, now, raise_file_limit, relay_token,
-};
+pub use environment::{is_push_disabled, now, relay_token};
 pub use home::Home;
 pub use listener::Listener;
+pub use medulla_os::{NOTIFIER_VARIABLE, TASK_VARIABLE};

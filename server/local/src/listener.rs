@@ -56,11 +56,11 @@ impl Drop for Listener {
 
 fn bind(home: &Home, daemon: Daemon) -> Result<(UnixListener, u64)> {
     let address = home.socket(&daemon.socket_name())?;
-    if address.path.exists() {
-        fs::remove_file(&address.path).with_context(|| home.unusable())?;
+    if address.as_ref().exists() {
+        fs::remove_file(&address).with_context(|| home.unusable())?;
     }
-    let socket = UnixListener::bind(&address.path).with_context(|| home.unusable())?;
-    Ok((socket, fs::metadata(&address.path)?.ino()))
+    let socket = UnixListener::bind(&address).with_context(|| home.unusable())?;
+    Ok((socket, fs::metadata(&address)?.ino()))
 }
 
 /// Both ends of every connection check that the other is the same user.

@@ -46,6 +46,12 @@ impl TryFrom<String> for Text {
     }
 }
 
+impl From<Text> for String {
+    fn from(text: Text) -> Self {
+        text.0
+    }
+}
+
 impl Text {
     /// One paste where the program wants pastes marked, and otherwise as if typed.
     pub fn encode(&self, modes: &Modes) -> String {
@@ -59,12 +65,16 @@ impl Text {
 /// A key, with the modifiers that are held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
-    code: Code,
-    modifiers: u8,
+    /// The key itself.
+    pub code: Code,
+    /// Shift is 1, alt 2 and control 4.
+    pub modifiers: u8,
 }
 
+/// A key, by how a terminal sends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Code {
+pub enum Code {
+    /// Sent as itself.
     Character(char),
     /// Sent as `CSI letter` or `SS3 letter`.
     Letter(char),

@@ -9,10 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{MessageKind, Role};
+use medulla_os::Process;
 use serde_json::Value;
 
 use super::{codex, file};
-use crate::linux::Process;
 
 /// How long before and after a turn shows on screen its prompt may be recorded.
 const TURN_WINDOW: (Duration, Duration) = (Duration::from_millis(1000), Duration::from_millis(2000));
@@ -59,7 +59,8 @@ impl Agent {
     /// The agent among a terminal's foreground processes.
     pub fn find(job: &[Process]) -> Option<Self> {
         job.iter().find_map(|process| {
-            let [home, claude, codex] = process.variables(["HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]);
+            let [home, claude, codex] =
+                process.variables(["HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]).ok()?;
             let agent = |kind, home| Self { process: process.clone(), kind, home, job: job.to_vec() };
             let claude =
                 claude.or_else(|| Some(home.as_ref()?.join(".claude"))).map(|home| agent(Kind::Claude, home));
@@ -67,7 +68,8 @@ impl Agent {
                 let is_codex =
                     |word: &String| Path::new(word).file_stem().is_some_and(|name| name == "codex");
                 process.name == "codex"
-                    || process.name == "node" && process.arguments().get(1).is_some_and(is_codex)
+                    || process.name == "node"
+                        && process.arguments().unwrap_or_default().get(1).is_some_and(is_codex)
             };
             let codex = || codex.or_else(|| Some(home?.join(".codex"))).filter(|_| runs_codex());
             claude
@@ -99,7 +101,7 @@ impl Agent {
 
     /// The session that its command line says to resume.
     pub fn resumed_rollout(&self) -> Option<(PathBuf, &'static str)> {
-        let arguments = (self.kind == Kind::Codex).then(|| self.process.arguments())?;
+        let arguments = (self.kind == Kind::Codex).then(|| self.process.arguments().ok())??;
         let id = arguments.iter().skip_while(|word| *word != "resume").find(|word| word.len() == 36)?;
         let file = self.rollouts().find(|file| file.to_string_lossy().ends_with(&format!("-{id}.jsonl")))?;
         Some((file, "Codex was told to resume it"))
@@ -131,7 +133,7 @@ impl Agent {
             .job
             .iter()
             .filter(|process| process.name == "codex")
-            .flat_map(Process::writable_files)
+            .flat_map(|process| process.writable_files().unwrap_or_default())
             .filter(|file| is_rollout(file));
         open.filter(|file| is_persons(file)).max_by_key(|file| modified(file))
     }

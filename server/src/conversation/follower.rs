@@ -7,11 +7,11 @@ use anyhow::Result;
 use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
+use medulla_os::Process;
 use tokio::task::spawn_blocking;
 
 use super::binding::{Agent, Turn};
 use super::file;
-use crate::linux::Process;
 use crate::store::OpenSpan;
 use crate::tasks::Tasks;
 

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use medulla_model::text::one_line;
+use medulla_os::Tty;
 
 use super::rules::{Attention, Rules};
 use super::view::View;
 use super::{Activity, Verdict};
 use crate::emulator::Report;
-use crate::linux::Tty;
 
 const SHELLS: [&str; 12] =
     ["bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish"];

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use medulla_os::Tty;
+
 use super::rules::Rules;
 use super::*;
 use crate::emulator::Emulator;
 use crate::emulator::tests::{Bench, recordings};
-use crate::linux::Tty;
 
 #[derive(serde::Deserialize)]
 struct Label {

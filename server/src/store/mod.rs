@@ -62,7 +62,7 @@ pub struct Reader {
 impl Writer {
     fn open(path: &Path) -> Result<Self> {
         let writer = Self { db: schema::open_for_writing(path)?, packer: Packer::new()? };
-        revs::recover(&writer.db, &crate::linux::boot_id())?;
+        revs::recover(&writer.db, &medulla_os::boot_id().unwrap_or_default())?;
         Ok(writer)
     }
 }

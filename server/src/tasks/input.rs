@@ -6,7 +6,7 @@ use medulla_model::screen::Size;
 
 use super::observer::Question;
 use super::{LiveTask, Tasks};
-use crate::keeper::protocol::{Order, ToKeeper};
+use crate::keeper::protocol::{Directive, ToKeeper};
 
 impl Tasks {
     /// Passes on what an attached terminal sent.
@@ -14,7 +14,7 @@ impl Tasks {
         if is_typing {
             self.set_draft(live, !bytes.ends_with(b"\r"));
         }
-        self.keeper.send(ToKeeper::Task(live.id, Order::Input(None, bytes)));
+        self.keeper.send(ToKeeper::Task(live.id, Directive::Input(None, bytes)));
         live.tell(Question::Typed);
     }
 
@@ -25,7 +25,7 @@ impl Tasks {
     }
 
     pub fn resize(&self, live: &LiveTask, size: Size) {
-        self.keeper.send(ToKeeper::Task(live.id, Order::Resize(size)));
+        self.keeper.send(ToKeeper::Task(live.id, Directive::Resize(size.into())));
         live.tell(Question::Typed);
     }
 }

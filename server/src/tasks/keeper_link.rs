@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use medulla_local::wire::{self, Reader};
 use medulla_local::{Daemon, Home};
 use medulla_model::codec::MAX_MESSAGE;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::LiveTask;
-use crate::keeper::protocol::{FromKeeper, Inventory, PROTOCOL, ToKeeper};
+use crate::keeper::protocol::{FIRST_LEVEL, FromKeeper, Inventory, LEVEL, PROTOCOL, ToKeeper};
 
 pub struct KeeperLink {
     /// Taken at the start, as the system's name for it changes once the file is replaced.
@@ -31,8 +31,19 @@ impl KeeperLink {
         let stream = Daemon::Keeper.connect_or_start(home, &self.program).await?;
         let (mut reader, mut writer) = wire::open(stream, PROTOCOL, MAX_MESSAGE).await;
         writer.send(ToKeeper::Hello(self.program.clone().into())).await.ok();
-        let first = reader.recv().await.context("cannot take over the running tasks from their keeper")?;
-        let FromKeeper::Inventory(inventory) = first else { bail!("the keeper sent no inventory") };
+        let (mut level, mut held) = (FIRST_LEVEL, Vec::new());
+        let mut inventory = loop {
+            match reader.recv().await.context("cannot take over the running tasks from their keeper")? {
+                FromKeeper::Introduction(introduction) => level = introduction.level,
+                FromKeeper::Held(input) => held.push(*input),
+                FromKeeper::Inventory(inventory) => break inventory,
+                _ => {}
+            }
+        };
+        inventory.held.extend(held);
+        if ToKeeper::Level(LEVEL).level() <= level {
+            writer.send(ToKeeper::Level(LEVEL)).await.ok();
+        }
 
         let (orders, mut queue) = unbounded_channel();
         tokio::spawn(async move {
@@ -72,7 +83,7 @@ impl KeeperLink {
                         .into_iter()
                         .for_each(|live| _ = live.receipts.send_replace(Some((input, receipt))));
                 }
-                FromKeeper::Inventory(_) => {}
+                _ => {}
             }
         }
     }

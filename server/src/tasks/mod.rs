@@ -26,6 +26,7 @@ use futures_util::future::{join_all, try_join3};
 use medulla_local::{Config, Home, now};
 use medulla_model::control::ServerStatus;
 use medulla_model::task::{State, TaskId, TaskInfo};
+use medulla_os::Tree;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
@@ -33,9 +34,8 @@ use tokio::time::{Duration, Instant, sleep};
 
 use crate::conversation::Follower;
 use crate::emulator::Emulator;
-use crate::hangup::Tree;
 use crate::journal::Offset;
-use crate::keeper::protocol::{Inventory, Order, ToKeeper};
+use crate::keeper::protocol::{Directive, Inventory, ToKeeper};
 use crate::state::{RuleFile, Verdict};
 use crate::store::{Damaged, OpenSpan, Store, Writer};
 pub use explaining::Audience;
@@ -102,7 +102,7 @@ impl Tasks {
                 Err(error) if error.is::<Damaged>() => {
                     tracing::error!(task = %info.id, "it is lost: {error:#}");
                     // Its program must not run on where nobody can see or end it.
-                    tasks.keeper.send(ToKeeper::Task(info.id, Order::Kill));
+                    tasks.keeper.send(ToKeeper::Task(info.id, Directive::Kill));
                     tasks.store.write(move |db| db.lose(info.id, now())).await?;
                     continue;
                 }
@@ -113,7 +113,7 @@ impl Tasks {
             let live = tasks.project(Start { info, emulator, offset, backlog, span });
             live.has_draft.store(drafts.contains(&live.id), Ordering::Relaxed);
         }
-        tasks.deliver_held(held);
+        tasks.deliver_held(held.into_iter().filter_map(|held| held.try_into().ok()).collect());
         tokio::spawn(tasks.clone().archive_leftovers());
         Ok(tasks)
     }
@@ -136,11 +136,11 @@ impl Tasks {
         let live = self.find_live(task).await;
         let has_no_program = live.as_ref().is_none_or(|live| live.is_dormant());
         if live.is_some() {
-            self.keeper.send(ToKeeper::Task(task, Order::Kill));
+            self.keeper.send(ToKeeper::Task(task, Directive::Kill));
         }
         let info = self.wait(task).await?;
         if has_no_program {
-            Tree::new(Some(task), self.keeper.pid(), None).end().await;
+            Tree::new(Some(task), self.keeper.pid(), None).end().await.ok();
         }
         Ok(info)
     }

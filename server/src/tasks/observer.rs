@@ -8,6 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use medulla_os::{Process, Tty};
+
 use medulla_local::now;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
@@ -15,7 +17,6 @@ use tokio::time::Instant;
 use super::{LiveTask, Phase, Tasks};
 use crate::conversation::{Follower, names_agent};
 use crate::deadline;
-use crate::linux::{Process, Tty};
 use crate::state::{Activity, Evidence, FULL_SCREEN_REST, Foreground, Tracker, Verdict, View, judge};
 
 /// A look comes this long after output pauses, and at least this often while it does not.
@@ -153,7 +154,7 @@ impl Observer {
                     }
                 }
                 () = deadline::at(self.check_at()), if unseen.is_none() => {
-                    let has_changed = self.terminal.as_ref().is_none_or(|(device, tty)| Tty::inspect(device) != Some(*tty));
+                    let has_changed = self.terminal.as_ref().is_none_or(|(device, tty)| Tty::inspect(device) != Ok(*tty));
                     if has_changed || self.follower.has_agent() || self.looked_at < self.printed_at + FULL_SCREEN_REST {
                         self = self.look_aside(None).await;
                     }
@@ -214,13 +215,18 @@ impl Observer {
 
     async fn look(&mut self) -> Sight {
         let (screen, began) = (self.live.screen().await, now());
-        let leader = if let Phase::Running(pid) = self.live.phase() { Process::find(pid) } else { None };
-        let job = leader.as_ref().map(Process::foreground).unwrap_or_default();
+        let leader = if let Phase::Running(pid) = self.live.phase() {
+            Process::find(pid).ok().flatten()
+        } else {
+            None
+        };
+        let job = leader.as_ref().and_then(|leader| leader.foreground().ok()).unwrap_or_default();
         let evidence = self.gather(leader.as_ref(), &job);
         let verdict = judge(&evidence, &self.tasks.rules.rules(), || View::new(&screen));
         self.looked_at = Instant::now();
         let is_new_agent = |process: &Process| {
-            began.since(process.started_at()) < AGENT_START && names_agent(&process.arguments())
+            began.since(process.started_at()) < AGENT_START
+                && names_agent(&process.arguments().unwrap_or_default())
         };
         if !verdict.is_agent && verdict.activity == Activity::Working && job.iter().any(is_new_agent) {
             self.occupied_at = Some(self.looked_at);
@@ -272,7 +278,7 @@ impl Observer {
     fn gather(&mut self, leader: Option<&Process>, job: &[Process]) -> Evidence {
         self.terminal = leader
             .and_then(Process::terminal)
-            .and_then(|device| Tty::inspect(&device).map(|tty| (device, tty)));
+            .and_then(|device| Tty::inspect(&device).ok().map(|tty| (device, tty)));
         let group = leader.map_or(0, Process::foreground_group);
         // A program that is killed or suspended cannot take its report back.
         let report = self.live.emulator.lock().report().filter(|(number, _)| {
@@ -281,8 +287,8 @@ impl Observer {
         });
         let foreground = Foreground {
             names: job.iter().map(|process| process.name.clone()).collect(),
-            is_bare: matches!(job, [only] if only.arguments().iter().skip(1).all(|word| word.starts_with('-'))),
-            is_polling: job.last().is_some_and(Process::is_polling),
+            is_bare: matches!(job, [only] if only.arguments().is_ok_and(|words| words.iter().skip(1).all(|word| word.starts_with('-')))),
+            is_polling: job.last().is_some_and(|process| process.is_polling() == Ok(true)),
         };
         let tty = self.terminal.as_ref().map(|(_, tty)| *tty).unwrap_or_default();
         Evidence {

@@ -8,14 +8,14 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, bail, ensure};
 use medulla_local::now;
 use medulla_model::task::{State, TaskId};
+use medulla_os::Tree;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::observer::Question;
 use super::{LiveTask, Phase, Tasks};
 use crate::conversation::continuing;
-use crate::hangup::Tree;
-use crate::keeper::protocol::{Order, ToKeeper};
+use crate::keeper::protocol::{Directive, ToKeeper};
 use crate::state::Activity;
 
 /// How long an agent has to reach its prompt before whoever woke it is told that it has not.
@@ -58,7 +58,7 @@ impl Tasks {
         let Phase::Running(pid) = live.phase() else { return Ok(()) };
         let tree = Tree::new(None, self.keeper.pid(), Some(pid));
         if !matches!(self.continuation(live.id), Ok(Some(_)))
-            || spawn_blocking(move || tree.has_background_jobs()).await?
+            || spawn_blocking(move || tree.has_background_jobs()).await? != Ok(false)
         {
             return Ok(());
         }
@@ -70,7 +70,7 @@ impl Tasks {
             || live.has_draft.load(Ordering::Relaxed)
             || self.all_live().iter().any(|other| other.parent == Some(live.id));
         if is_at_rest && !is_in_use && live.advance(&Phase::Running(pid), Phase::Parking) {
-            self.keeper.send(ToKeeper::Task(live.id, Order::Park));
+            self.keeper.send(ToKeeper::Task(live.id, Directive::Park));
             live.reach(|phase| *phase != Phase::Parking).await;
         }
         Ok(())
@@ -93,7 +93,7 @@ impl Tasks {
         if live.reach(|phase| *phase != Phase::Parking).await == Phase::Parked {
             let command = self.continuation(live.id)?.context("it has no conversation")?;
             if live.advance(&Phase::Parked, Phase::Waking) {
-                self.keeper.send(ToKeeper::Task(live.id, Order::Wake(command)));
+                self.keeper.send(ToKeeper::Task(live.id, Directive::Wake(command)));
             }
         } else if !live.is_dormant() {
             return Ok(());

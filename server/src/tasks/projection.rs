@@ -20,7 +20,7 @@ use super::{LiveTask, Phase, Tasks};
 use crate::deadline;
 use crate::emulator::Unsaved;
 use crate::journal::{self, Event, Journal, Offset};
-use crate::keeper::protocol::{MAX_LEAD, Order, ToKeeper};
+use crate::keeper::protocol::{Directive, MAX_LEAD, ToKeeper};
 use crate::store::Commit;
 
 /// The most journal, and the most text, between two commits. This bounds a recovery's replay.
@@ -190,7 +190,7 @@ impl Projection {
         }
         let answers = self.live.emulator.lock().take_answers();
         if !answers.is_empty() {
-            self.order(Order::Answer(self.reader.offset(), answers));
+            self.order(Directive::Answer(self.reader.offset(), answers));
         }
     }
 
@@ -285,11 +285,11 @@ impl Projection {
     fn report_progress(&mut self) {
         if self.reader.offset() - self.reported >= MAX_LEAD / 4 {
             self.reported = self.reader.offset();
-            self.order(Order::Consumed(self.reported));
+            self.order(Directive::Consumed(self.reported));
         }
     }
 
-    fn order(&self, order: Order) {
+    fn order(&self, order: Directive) {
         self.tasks.keeper.send(ToKeeper::Task(self.live.id, order));
     }
 
@@ -308,7 +308,7 @@ impl Projection {
         } else {
             // A program whose journal was destroyed must not run on where nobody can see or end it.
             if let End::Abandoned = end {
-                self.order(Order::Kill);
+                self.order(Directive::Kill);
             }
             self.live.emulator.lock().finish();
             match end {

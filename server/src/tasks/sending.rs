@@ -11,7 +11,7 @@ use tokio::time::{Duration, sleep};
 
 use super::observer::{Question, Sight};
 use super::{LiveTask, Phase, Tasks};
-use crate::keeper::protocol::{Order, Receipt, ToKeeper};
+use crate::keeper::protocol::{Directive, Receipt, ToKeeper};
 use crate::state::Activity;
 
 /// How long a task's published state may take to follow what it shows.
@@ -50,7 +50,7 @@ impl Tasks {
             error = self.keep_awake(&live) => error,
         };
         let (tasks, release) = (self.clone(), ToKeeper::Release(send.task, send.id));
-        self.keeper.send(ToKeeper::Hold(send.into()));
+        self.keeper.send(ToKeeper::Hold(Box::new(send.into())));
         tokio::spawn(async move {
             let _done = (delivery.await, place);
             tasks.keeper.send(release);
@@ -121,7 +121,7 @@ impl Tasks {
         live.ask(Question::Sent).await;
         live.receipts.send_replace(None);
         self.set_draft(live, !input.ends_with('\r'));
-        self.keeper.send(ToKeeper::Task(live.id, Order::Input(Some(id), input.into())));
+        self.keeper.send(ToKeeper::Task(live.id, Directive::Input(Some(id), input.into())));
         tokio::select! {
             biased;
             receipt = receipts.wait_for(|receipt| receipt.is_some_and(|(of, _)| of == id)) => Some((*receipt.ok()?)?.1),

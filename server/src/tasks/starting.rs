@@ -61,7 +61,7 @@ impl Tasks {
         process: Process,
     ) -> Arc<LiveTask> {
         let live = self.project(Start { info, emulator, offset, backlog: Some(offset), span: None });
-        self.keeper.send(ToKeeper::Spawn(live.id, Box::new(process), offset));
+        self.keeper.send(ToKeeper::Spawn(live.id, Box::new(process.into()), offset));
         live
     }
 

@@ -7,11 +7,11 @@ use std::time::Duration;
 use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
+use medulla_os::Pty;
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::Instant;
 
-use super::Report;
-use super::pty::PtyIo;
+use super::bulletin::{Bulletin, Milestone};
 use crate::journal::{self, Event, MAX_OUTPUT, Offset};
 
 /// Output that follows a record this closely waits for more, so that a flood makes few records.
@@ -21,16 +21,13 @@ const GATHER: Duration = Duration::from_millis(2);
 /// a tenth of a millisecond to fill.
 const TURN_BYTES: usize = 2 * 4095;
 
-/// How long processes that outlive the program may go on printing.
-const LINGER: Duration = Duration::from_millis(250);
-
 /// How often a journal that cannot be written is tried again.
 const RETRY: Duration = Duration::from_secs(1);
 
-pub(super) struct Recorder {
+pub struct Recorder {
     task: TaskId,
     journal: journal::Writer,
-    reports: UnboundedSender<Report>,
+    bulletins: UnboundedSender<Bulletin>,
     /// What has been read and not yet recorded.
     output: Vec<u8>,
     /// Whether the last read left some in the pty.
@@ -42,11 +39,11 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(task: TaskId, journal: journal::Writer, reports: UnboundedSender<Report>) -> Self {
+    pub fn new(task: TaskId, journal: journal::Writer, bulletins: UnboundedSender<Bulletin>) -> Self {
         Self {
             task,
             journal,
-            reports,
+            bulletins,
             output: Vec::new(),
             has_more: false,
             output_since: None,
@@ -60,9 +57,9 @@ impl Recorder {
     }
 
     /// Waits for output, and takes one turn's worth. False means that there will be no more. Cancel safe.
-    pub async fn read(&mut self, io: &PtyIo) -> bool {
+    pub async fn read(&mut self, pty: &Pty) -> bool {
         let limit = self.output.len() + TURN_BYTES;
-        let is_open = io.read(&mut self.output, limit).await;
+        let is_open = pty.read(&mut self.output, limit).await;
         self.has_more = self.output.len() == limit;
         is_open
     }
@@ -104,25 +101,11 @@ impl Recorder {
         self.write();
     }
 
-    /// Waits until the journal has taken every record.
-    pub async fn settle(&mut self) {
-        while self.is_stuck() {
-            sleep_until(self.next_flush).await;
-            self.write();
-        }
-    }
-
-    /// Records the last output of a program that has ended.
-    pub async fn drain(&mut self, io: &PtyIo) {
-        let deadline = Instant::now() + LINGER;
-        while Instant::now() < deadline && timeout_at(deadline, self.read(io)).await == Ok(true) {
-            self.gathered().await;
-            self.settle().await;
-        }
-        // However late it is, what the program itself wrote is in the pty, which holds less than this.
+    /// Records what is in a pty that is about to be closed, which holds less than this takes.
+    pub fn read_rest(&mut self, pty: &Pty) {
         for _ in 0..2 {
             self.flush();
-            io.read_now(&mut self.output, MAX_OUTPUT).ok();
+            pty.read_now(&mut self.output, MAX_OUTPUT).ok();
         }
         self.flush();
     }
@@ -134,8 +117,8 @@ impl Recorder {
                 self.next_flush = Instant::now() + RETRY;
                 return;
             }
-            let (journal_end, is_last) = (self.journal.end(), matches!(event, Event::Exited(_)));
-            self.reports.send(Report::Appended { task: self.task, journal_end, is_last }).ok();
+            let (journal_end, milestone) = (self.journal.end(), Milestone::of(event));
+            self.bulletins.send(Bulletin::Appended { task: self.task, journal_end, milestone }).ok();
             self.unwritten.pop_front();
         }
     }

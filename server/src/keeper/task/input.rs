@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::protocol::Receipt;
 use crate::journal::Offset;
+use crate::keeper::protocol::Receipt;
 
 /// Answers beyond this much unread input are dropped: the program is not listening.
 const MAX_INPUT: usize = 64 << 10;
@@ -11,8 +11,9 @@ const MAX_INPUT: usize = 64 << 10;
 /// Beyond this much, the owner's input is refused too.
 const MAX_OWNERS_INPUT: usize = 16 << 20;
 
-/// How many ids of input are remembered. Only a retry after a crash repeats one.
-const REMEMBERED_INPUTS: usize = 32;
+/// How many ids of input are remembered, in half a megabyte at most. Only a retry after a crash repeats one, and
+/// it is far more than can go in ahead of that retry.
+const REMEMBERED_INPUTS: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Input {
@@ -38,8 +39,28 @@ impl Input {
             return Receipt::Full;
         }
         self.waiting.extend(bytes);
-        id.into_iter().for_each(|id| self.taken.push_front(id));
-        self.taken.truncate(REMEMBERED_INPUTS);
+        if let Some(id) = id {
+            self.taken.truncate(REMEMBERED_INPUTS - 1);
+            self.taken.push_front(id);
+        }
         Receipt::Taken
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_retry_is_known_after_many_other_inputs_and_memory_is_bounded() {
+        let mut input = Input { taken: (2..=REMEMBERED_INPUTS as u64).collect(), ..Input::default() };
+        let oldest = REMEMBERED_INPUTS as u64;
+        for id in [1, 1, oldest] {
+            assert_eq!(input.take(Some(id), b"x".into()), Receipt::Taken);
+        }
+        assert_eq!(input.waiting, b"x");
+
+        input.take(Some(oldest + 1), b"y".into());
+        assert_eq!(input.taken.len(), REMEMBERED_INPUTS);
     }
 }

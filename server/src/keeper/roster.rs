@@ -1,0 +1,121 @@
+//! The keeper's tasks, and what it remembers of each for the next server.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use medulla_model::task::TaskId;
+use serde::{Deserialize, Serialize};
+
+use super::protocol::{Directive, FromKeeper, HeldInput, Inventory, Kept, Particulars, Program};
+use super::task::{Bulletin, Milestone, Remote, Surroundings, Task};
+use crate::journal::Offset;
+
+pub struct Roster {
+    surroundings: Surroundings,
+    tasks: HashMap<TaskId, Enrolled>,
+}
+
+struct Enrolled {
+    remote: Remote,
+    notes: Notes,
+}
+
+/// What the next server is told of a task.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Notes {
+    kept: Kept,
+    journal_end: Offset,
+    held: Vec<HeldInput>,
+    has_draft: bool,
+}
+
+impl Roster {
+    pub fn new(surroundings: Surroundings) -> Self {
+        Self { surroundings, tasks: HashMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
+    /// Starts a task with its journal at `journal_end`, and gives what it lacks of its caller's limits.
+    pub fn start(
+        &mut self,
+        id: TaskId,
+        program: Program,
+        journal_end: Offset,
+        Particulars { name, parent, limits }: Particulars,
+    ) -> Result<Vec<String>> {
+        ensure!(!self.tasks.contains_key(&id), "its last run is still ending; try again");
+        let (command, cwd, size) = (program.command.clone(), program.cwd.clone(), program.size);
+        let (remote, spawned) = Task::start(id, program, limits, journal_end, self.surroundings.clone())?;
+        let kept = Kept { id, name, parent, command, cwd, size, pid: Some(spawned.pid) };
+        let notes = Notes { kept, journal_end, held: Vec::new(), has_draft: false };
+        self.tasks.insert(id, Enrolled { remote, notes });
+        Ok(spawned.shortfalls)
+    }
+
+    pub fn direct(&mut self, id: TaskId, directive: Directive) {
+        let Some(task) = self.tasks.get_mut(&id) else { return };
+        if let Directive::Resize(size) = directive {
+            task.notes.kept.size = size;
+        }
+        task.remote.direct(directive);
+    }
+
+    pub fn hold(&mut self, input: HeldInput) {
+        if let Some(notes) = self.notes(input.task)
+            && notes.held.iter().all(|held| held.id != input.id)
+        {
+            notes.held.push(input);
+        }
+    }
+
+    pub fn release(&mut self, id: TaskId, input: u64) {
+        if let Some(notes) = self.notes(id) {
+            notes.held.retain(|held| held.id != input);
+        }
+    }
+
+    pub fn set_draft(&mut self, id: TaskId, has_draft: bool) {
+        if let Some(notes) = self.notes(id) {
+            notes.has_draft = has_draft;
+        }
+    }
+
+    /// Takes in what a task says, and gives what the server is to hear of it.
+    pub fn note(&mut self, bulletin: Bulletin) -> FromKeeper {
+        let (id, journal_end, milestone) = match bulletin {
+            Bulletin::Appended { task, journal_end, milestone } => (task, journal_end, milestone),
+            Bulletin::ForServer(message) => return message,
+        };
+        if let Some(notes) = self.notes(id) {
+            notes.journal_end = journal_end;
+            match milestone {
+                Some(Milestone::Started { pid }) => notes.kept.pid = Some(pid),
+                Some(Milestone::Parked) => notes.kept.pid = None,
+                Some(Milestone::Exited) => drop(self.tasks.remove(&id)),
+                None => {}
+            }
+        }
+        FromKeeper::Appended(id, journal_end)
+    }
+
+    /// What a server is told after the introduction.
+    pub fn opening(&self) -> impl Iterator<Item = FromKeeper> {
+        let notes = || self.tasks.values().map(|task| &task.notes);
+        let kept = notes().map(|notes| FromKeeper::Kept(notes.kept.clone().into()));
+        let held = notes().flat_map(|notes| &notes.held).map(|held| FromKeeper::Held(held.clone().into()));
+        let inventory = Inventory {
+            pid: std::process::id(),
+            journal_ends: notes().map(|notes| (notes.kept.id, notes.journal_end)).collect(),
+            held: Vec::new(),
+            drafts: notes().filter(|notes| notes.has_draft).map(|notes| notes.kept.id).collect(),
+        };
+        kept.chain(held).chain([FromKeeper::Inventory(inventory)])
+    }
+
+    fn notes(&mut self, id: TaskId) -> Option<&mut Notes> {
+        self.tasks.get_mut(&id).map(|task| &mut task.notes)
+    }
+}

@@ -1,0 +1,173 @@
+//! The keeper's main loop: it serves one server at a time, and sees that there is one.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use medulla_local::{Daemon, Home, Listener};
+use medulla_model::task::TaskId;
+use medulla_os::{Children, limits};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::connection::Connection;
+use super::protocol::{Binary, FromKeeper, Introduction, LEVEL, Particulars, Program, ToKeeper};
+use super::revival::Revival;
+use super::roster::Roster;
+use super::task::{Bulletin, Surroundings};
+use crate::background;
+use crate::journal::Offset;
+
+/// How long the last messages have to reach the server.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
+/// The pause after a connection that could not be taken, which may still be waiting.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(10);
+
+struct Keeper {
+    home: Home,
+    listener: Listener,
+    introduction: Introduction,
+    roster: Roster,
+    bulletins: UnboundedReceiver<Bulletin>,
+    server: Option<Connection>,
+    /// A connection that takes the server's place if it turns out to be one.
+    newcomer: Option<Connection>,
+    server_program: PathBuf,
+    /// Under way whenever there is no server.
+    revival: Option<Revival>,
+    is_followed: watch::Sender<bool>,
+    is_quitting: bool,
+}
+
+pub async fn run(home: Home) -> Result<()> {
+    let listener = Listener::bind(&home, Daemon::Keeper)?;
+    background::start_log(&home, Daemon::Keeper);
+    let (post, bulletins) = unbounded_channel();
+    let (is_followed, followed) = watch::channel(false);
+    let children = Children::default();
+    children.reap()?;
+    let release = env!("CARGO_PKG_VERSION").into();
+    let mut keeper = Keeper {
+        roster: Roster::new(Surroundings { home: home.clone(), children, followed, bulletins: post }),
+        home,
+        listener,
+        introduction: Introduction { level: LEVEL, release, binary: Binary::own()? },
+        bulletins,
+        server: None,
+        newcomer: None,
+        server_program: std::env::current_exe()?,
+        revival: None,
+        is_followed,
+        is_quitting: false,
+    };
+    background::report_ready()?;
+    keeper.do_without_server();
+    keeper.serve().await;
+    Ok(())
+}
+
+impl Keeper {
+    async fn serve(&mut self) {
+        while !(self.is_quitting && self.roster.is_empty()) {
+            tokio::select! {
+                Some(bulletin) = self.bulletins.recv() => self.pass_on(bulletin),
+                Some(message) = async { Some(self.server.as_mut()?.receive().await) } => match message {
+                    Some(message) => self.obey(message),
+                    None => {
+                        tracing::info!("lost the server");
+                        self.do_without_server();
+                    }
+                },
+                accepted = self.listener.accept() => match accepted {
+                    Ok(stream) => self.newcomer = Some(Connection::new(stream)),
+                    Err(error) => {
+                        tracing::warn!("refused a connection: {error:#}");
+                        sleep(ACCEPT_PAUSE).await;
+                    }
+                },
+                Some(is_server) = async { Some(self.newcomer.as_mut()?.is_greeted().await) } => {
+                    if let Some(newcomer) = self.newcomer.take().filter(|_| is_server) {
+                        self.change_server(newcomer).await;
+                    }
+                }
+                Some(error) = async { self.revival.as_mut()?.failure().await } => {
+                    tracing::warn!("cannot start a server: {error:#}");
+                    self.is_quitting = self.roster.is_empty();
+                }
+            }
+        }
+        if let Some(server) = &mut self.server {
+            timeout(LAST_WORDS, server.flush()).await.ok();
+        }
+    }
+
+    fn do_without_server(&mut self) {
+        self.server = None;
+        self.is_quitting = false;
+        self.is_followed.send_replace(false);
+        self.revival = Some(Revival::begin(self.home.clone(), self.server_program.clone()));
+    }
+
+    async fn change_server(&mut self, mut server: Connection) {
+        // What the last one sent belongs in what the next one is told.
+        if let Some(mut last) = self.server.take() {
+            last.close();
+            while let Some(message) = last.receive().await {
+                self.obey(message);
+            }
+        }
+        server.send(&FromKeeper::Introduction(self.introduction.clone().into()));
+        for message in self.roster.opening() {
+            server.send(&message);
+        }
+        self.server = Some(server);
+        self.is_quitting = false;
+        self.is_followed.send_replace(true);
+        self.revival = None;
+    }
+
+    fn obey(&mut self, message: ToKeeper) {
+        match message {
+            ToKeeper::Hello(program) => self.server_program = program.into(),
+            ToKeeper::Level(level) => {
+                if let Some(server) = &mut self.server {
+                    server.level = level;
+                }
+            }
+            ToKeeper::Spawn(id, program, offset) => self.start(id, *program, offset, Particulars::default()),
+            ToKeeper::Start(id, program, offset, particulars) => {
+                self.start(id, *program, offset, *particulars)
+            }
+            ToKeeper::Task(id, directive) => self.roster.direct(id, directive),
+            ToKeeper::Hold(input) => self.roster.hold(*input),
+            ToKeeper::Release(id, input) => self.roster.release(id, input),
+            ToKeeper::Draft(id, has_draft) => self.roster.set_draft(id, has_draft),
+            ToKeeper::MoveTo(_) => self.tell(&FromKeeper::Stayed("this keeper cannot move".into())),
+            ToKeeper::Quit => self.is_quitting = true,
+        }
+    }
+
+    fn start(&mut self, id: TaskId, program: Program, offset: Offset, mut particulars: Particulars) {
+        if particulars.limits.is_empty() {
+            particulars.limits = limits::of_open_files(program.open_files);
+        }
+        match self.roster.start(id, program, offset, particulars) {
+            Ok(shortfalls) if shortfalls.is_empty() => {}
+            Ok(shortfalls) => self.tell(&FromKeeper::Shortfall(id, shortfalls.join(", and "))),
+            Err(error) => self.tell(&FromKeeper::Failed(id, format!("{error:#}"))),
+        }
+    }
+
+    fn pass_on(&mut self, bulletin: Bulletin) {
+        let message = self.roster.note(bulletin);
+        self.tell(&message);
+    }
+
+    fn tell(&mut self, message: &FromKeeper) {
+        if let Some(server) = &mut self.server {
+            server.send(message);
+        }
+    }
+}
