@@ -15,6 +15,7 @@ mod keyboard;
 mod memory;
 mod notify;
 mod owner;
+mod recordings;
 mod server;
 mod shares;
 mod state;

@@ -13,7 +13,7 @@ use medulla_model::task::State;
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
-use crate::tasks::Tasks;
+use crate::store::{Lane, Store};
 
 /// Commands run in the order of their events, but none holds up the next for longer than this.
 const TURN: Duration = Duration::from_secs(1);
@@ -21,26 +21,27 @@ const TURN: Duration = Duration::from_secs(1);
 /// A command that runs for longer than this is killed.
 const LIFETIME: Duration = Duration::from_secs(60);
 
-pub async fn run(tasks: Arc<Tasks>) {
+pub async fn run(store: Arc<Store>) {
     loop {
-        if let Err(error) = follow(&tasks).await {
+        if let Err(error) = follow(&store).await {
             tracing::warn!("cannot notify: {error:#}");
             sleep(Duration::from_secs(2)).await;
         }
     }
 }
 
-async fn follow(tasks: &Tasks) -> Result<()> {
-    let mut since = tasks.store().read(|db| db.notified()).await?;
+async fn follow(store: &Store) -> Result<()> {
+    let mut since = store.read(|db| db.notified()).await?;
     loop {
-        let page =
-            tasks.events(&Scope::All, EventsQuery { task: None, since, last: None, follow: true }).await?;
+        let page = store
+            .events(Lane::Owner, &Scope::All, EventsQuery { task: None, since, last: None, follow: true })
+            .await?;
         // While the file is unreadable the events wait, rather than go untold.
         let command = Config::load()?.notify.map(|command| command.into_arguments());
         for event in page.events.iter().filter(|event| command.is_some() || event.id == page.through) {
             since = event.id;
             // Stored first: after a crash, an event is not told twice.
-            tasks.store().write(move |db| db.set_notified(since)).await?;
+            store.write(move |db| db.set_notified(since)).await?;
             if let Some(Err(error)) =
                 OptionFuture::from(command.as_ref().map(|command| tell(command, event))).await
             {

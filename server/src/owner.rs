@@ -93,8 +93,8 @@ impl Owner {
             Control::Run(run) => Answer::Task(tasks.run(*run).await?),
             Control::Resume(resume) => Answer::Task(tasks.resume(*resume).await?),
             Control::Kill(task) => Answer::Task(tasks.kill(task).await?),
-            Control::Remove(ended) => tasks.remove(ended).await.map(|()| Answer::Done)?,
-            Control::Sizes(asked) => Answer::Sizes(tasks.sizes(asked).await?),
+            Control::Remove(ended) => tasks.recordings.remove(ended).await.map(|()| Answer::Done)?,
+            Control::Sizes(asked) => Answer::Sizes(tasks.recordings.sizes(asked).await?),
             Control::ChildrenDone(task) => {
                 Answer::Tasks(tasks.children_done(task, &Scope::All, false).await?)
             }
@@ -104,10 +104,10 @@ impl Owner {
             Control::Send(send) => tasks.send(*send).await.map(|()| Answer::Done)?,
             Control::TurnOver(task) => Answer::Task(tasks.turn_over(task).await?),
             Control::Explain(task) => Answer::Explanation(tasks.explain(task, Audience::Owner).await?),
-            Control::Import(file) => {
-                import(&tasks, file).await.map(|(task, unreadable)| Answer::Imported(task, unreadable))?
-            }
-            Control::Export(task, cursor) => Answer::Export(tasks.export(task, cursor).await?),
+            Control::Import(file) => import(tasks.store(), file)
+                .await
+                .map(|(task, unreadable)| Answer::Imported(task, unreadable))?,
+            Control::Export(task, cursor) => Answer::Export(tasks.recordings.export(task, cursor).await?),
             Control::Shares => Answer::Shares(shares.list()?),
             Control::Unshare(id) => shares.revoke(id).await.map(|()| Answer::Done)?,
             Control::Status => Answer::Server(tasks.status()),

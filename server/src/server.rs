@@ -37,7 +37,7 @@ pub async fn run(home: Home, run_relay: RunRelay, bulk: Handle) -> Result<()> {
         async move { tasks.follow_keeper().await }
     });
     tokio::spawn(crate::memory::keep_low());
-    tokio::spawn(crate::notify::run(tasks.clone()));
+    tokio::spawn(crate::notify::run(tasks.store().clone()));
     tokio::spawn(accept(listener, owner, connections.clone(), stopped.clone()));
     tokio::select! {
         outcome = &mut following => {

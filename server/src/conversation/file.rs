@@ -11,7 +11,8 @@ use medulla_model::transcript::{Message, MessageKind};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Entry, claude, codex};
+use super::{claude, codex};
+use crate::store::Entry;
 
 /// A longer record is passed over. The longest real ones hold images, in a few megabytes.
 const MAX_RECORD: u64 = 32 << 20;

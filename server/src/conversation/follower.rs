@@ -12,8 +12,7 @@ use tokio::task::spawn_blocking;
 
 use super::binding::{Agent, Turn};
 use super::file;
-use crate::store::OpenSpan;
-use crate::tasks::Tasks;
+use crate::store::{OpenSpan, Store};
 
 /// For how long after a turn begins its screens are searched for its prompt.
 const PROMPT_SHOWN: Duration = Duration::from_secs(1);
@@ -69,7 +68,7 @@ impl Follower {
     /// Notes what was in the foreground at some time, whether it is working, and what it shows.
     pub async fn observe(
         &mut self,
-        tasks: &Tasks,
+        store: &Store,
         job: &[Process],
         at: Timestamp,
         is_working: bool,
@@ -80,7 +79,7 @@ impl Follower {
         let followed =
             self.span.as_ref().map(|span| span.agent).or(self.agent.as_ref().map(|a| identity(&a.process)));
         if followed.is_some_and(has_left) {
-            self.finish(tasks).await;
+            self.finish(store).await;
         }
         if let Some(agent) =
             followed.or(self.absence.map(|(agent, _)| agent)).filter(|&agent| has_left(agent))
@@ -102,15 +101,15 @@ impl Follower {
                 turn.shown.extend(shown().chars().filter(|c| !c.is_whitespace()));
             }
         }
-        self.catch_up(tasks).await;
+        self.catch_up(store).await;
     }
 
     /// Binds the file that the agent is writing now, and stores what is new in it.
-    pub async fn catch_up(&mut self, tasks: &Tasks) {
+    pub async fn catch_up(&mut self, store: &Store) {
         let outcome = async {
-            self.read(tasks).await?;
-            self.bind(tasks).await?;
-            self.read(tasks).await
+            self.read(store).await?;
+            self.bind(store).await?;
+            self.read(store).await
         };
         if let Err(error) = outcome.await {
             self.account = format!("{error:#}");
@@ -118,24 +117,24 @@ impl Follower {
     }
 
     /// Stores the rest of the conversation of an agent that has gone.
-    pub async fn finish(&mut self, tasks: &Tasks) {
+    pub async fn finish(&mut self, store: &Store) {
         self.turn.iter_mut().for_each(|turn| turn.has_paused = true);
-        self.catch_up(tasks).await;
+        self.catch_up(store).await;
         if self.span.is_some() {
             let (task, until) = (self.task, self.seen_at);
-            tasks.persist(move |db| db.end_span(task, until)).await;
+            store.persist(move |db| db.end_span(task, until)).await;
             // If the store was failing, it works by now, and no later look will try again.
-            self.read(tasks).await.ok();
+            self.read(store).await.ok();
         }
         *self = Self { account: "the agent has left".into(), ..Self::new(self.task, None) };
     }
 
-    async fn bind(&mut self, tasks: &Tasks) -> Result<()> {
+    async fn bind(&mut self, store: &Store) -> Result<()> {
         let Some(agent) = self.agent.clone() else { return Ok(()) };
         let (task, is_bound, turn) =
             (self.task, self.span.is_some(), self.turn.clone().filter(|turn| turn.is_ripe(now())));
         let taken: Vec<PathBuf> = match turn {
-            Some(_) => tasks.store().read(move |db| db.files_bound_elsewhere(task)).await?,
+            Some(_) => store.read(move |db| db.files_bound_elsewhere(task)).await?,
             None => Vec::new(),
         };
         let (process, had_turn) = (agent.process.clone(), turn.is_some());
@@ -152,7 +151,7 @@ impl Follower {
                     let span = OpenSpan { agent: (process.pid, process.start_ticks), file, offset: 0 };
                     let returned = self.absence.filter(|(agent, _)| *agent == span.agent).map(|(_, at)| at);
                     let (stored, from) = (span.clone(), returned.unwrap_or(process.started_at()));
-                    tasks.store().write(move |db| db.begin_span(task, &stored, from)).await?;
+                    store.write(move |db| db.begin_span(task, &stored, from)).await?;
                     self.span = Some(span);
                 }
                 self.account = how.into();
@@ -165,7 +164,7 @@ impl Follower {
         Ok(())
     }
 
-    async fn read(&mut self, tasks: &Tasks) -> Result<()> {
+    async fn read(&mut self, store: &Store) -> Result<()> {
         let (task, Some(span)) = (self.task, &mut self.span) else { return Ok(()) };
         loop {
             let length = span.file.metadata()?.len();
@@ -175,9 +174,9 @@ impl Follower {
             // A file that has shrunk was written anew. What is stored already is known by its ids.
             let (path, offset) = (span.file.clone(), if length < span.offset { 0 } else { span.offset });
             let batch = spawn_blocking(move || file::read_batch(&path, offset)).await??;
-            tasks.store().write(move |db| db.add_messages(task, &batch.entries, Some(batch.offset))).await?;
+            store.write(move |db| db.add_messages(task, &batch.entries, Some(batch.offset))).await?;
             span.offset = batch.offset;
-            tasks.announce_transcript();
+            store.news.transcripts.announce();
             if batch.is_last {
                 return Ok(());
             }

@@ -10,18 +10,9 @@ mod resume;
 
 pub use follower::Follower;
 pub use import::import;
-use medulla_model::time::Timestamp;
-use medulla_model::transcript::{Message, MessageKind, Role};
+use medulla_model::transcript::{MessageKind, Role};
 pub use resume::{continuing, names_agent};
 use serde_json::Value;
-
-/// One message of a session file.
-#[derive(Debug)]
-pub struct Entry {
-    pub message: Message,
-    pub at: Timestamp,
-    pub text: String,
-}
 
 /// A message as one record has it, before it has an id of its own or clean text.
 type Draft = (Role, MessageKind, String);

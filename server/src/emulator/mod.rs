@@ -29,7 +29,7 @@ use medulla_model::time::Timestamp;
 
 pub use drawing::only_drawing;
 pub use lines::{BLOCK_BYTES, Edits, Unsaved};
-pub use signals::Report;
+pub use signals::StatusReport;
 use terminal::{Terminal, Touched};
 use tokens::{Token, Tokens};
 
@@ -210,7 +210,7 @@ impl Emulator {
     }
 
     /// The program's gravest status report, and a number that changes whenever it makes one.
-    pub fn report(&self) -> Option<(u64, Report)> {
+    pub fn report(&self) -> Option<(u64, StatusReport)> {
         self.terminal.signals.report()
     }
 

@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 use super::terminal::Terminal;
 
 /// There are no pixels, but programs divide by these.
-const CELL_PIXELS: (usize, usize) = (16, 8);
+const CELL_HEIGHT_PIXELS: usize = 16;
+const CELL_WIDTH_PIXELS: usize = 8;
 
 /// Bytes for the program's input, from both `Term` and its wrapper.
 #[derive(Clone, Default)]
@@ -68,7 +69,11 @@ impl Terminal {
     }
 
     pub fn answer_pixels(&mut self, report: u8, rows: usize, cols: usize) {
-        self.answers.add(format_args!("\x1b[{report};{};{}t", rows * CELL_PIXELS.0, cols * CELL_PIXELS.1));
+        self.answers.add(format_args!(
+            "\x1b[{report};{};{}t",
+            rows * CELL_HEIGHT_PIXELS,
+            cols * CELL_WIDTH_PIXELS
+        ));
     }
 
     pub fn answer_color(&mut self, prefix: &str, index: usize, terminator: &str) {

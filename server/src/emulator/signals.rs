@@ -14,15 +14,16 @@ use super::terminal::Terminal;
 /// The most status records that a program may have.
 const MAX_RECORDS: usize = 64;
 
-/// A task may raise this many notifications in this long; more are dropped.
-const NOTIFICATION_RATE: (u32, Duration) = (100, Duration::from_secs(60));
+/// A task may raise this many notifications in one window; more are dropped.
+const NOTIFICATIONS_PER_WINDOW: u32 = 100;
+const NOTIFICATION_WINDOW: Duration = Duration::from_secs(60);
 
 /// Bells this close together are one.
 const BELL_GAP: Duration = Duration::from_secs(1);
 
 /// A record of the Program Status Protocol (OSC 7501). Of several, the greatest counts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Report {
+pub enum StatusReport {
     /// `idle`, `done` or `error`.
     AtRest,
     Working,
@@ -30,7 +31,7 @@ pub enum Report {
     Blocked(Option<String>),
 }
 
-impl std::fmt::Display for Report {
+impl std::fmt::Display for StatusReport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
             Self::AtRest => "at rest",
@@ -44,7 +45,7 @@ impl std::fmt::Display for Report {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Signals {
     /// By id; the program's own record has the empty one.
-    records: BTreeMap<String, Report>,
+    records: BTreeMap<String, StatusReport>,
     /// Counts the reports, so that a new one can be told from an old one that says the same.
     reports_made: u64,
     window: (Timestamp, u32),
@@ -54,7 +55,7 @@ pub struct Signals {
 }
 
 impl Signals {
-    pub fn report(&self) -> Option<(u64, Report)> {
+    pub fn report(&self) -> Option<(u64, StatusReport)> {
         self.records.values().max().map(|report| (self.reports_made, report.clone()))
     }
 
@@ -72,9 +73,9 @@ impl Signals {
             Some(one_line(&String::from_utf8_lossy(&bytes))).filter(|text| !text.is_empty())
         };
         let report = match field("state") {
-            Some("idle" | "done" | "error") => Report::AtRest,
-            Some("working") => Report::Working,
-            Some("blocked") => Report::Blocked(message()),
+            Some("idle" | "done" | "error") => StatusReport::AtRest,
+            Some("working") => StatusReport::Working,
+            Some("blocked") => StatusReport::Blocked(message()),
             Some("clear") => {
                 let is_below = |other: &str| {
                     other.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -84,7 +85,7 @@ impl Signals {
             _ => return,
         };
         if self.records.len() >= MAX_RECORDS {
-            self.records.retain(|other, report| other.is_empty() || *report != Report::AtRest);
+            self.records.retain(|other, report| other.is_empty() || *report != StatusReport::AtRest);
         }
         if self.records.len() < MAX_RECORDS || id.is_empty() || self.records.contains_key(id) {
             self.records.insert(id.into(), report);
@@ -93,10 +94,10 @@ impl Signals {
     }
 
     fn notify(&mut self, now: Timestamp, text: Option<String>) {
-        if now.since(self.window.0) >= NOTIFICATION_RATE.1 {
+        if now.since(self.window.0) >= NOTIFICATION_WINDOW {
             self.window = (now, 0);
         }
-        if self.window.1 < NOTIFICATION_RATE.0 {
+        if self.window.1 < NOTIFICATIONS_PER_WINDOW {
             self.window.1 += 1;
             self.notifications.push((now, text));
         }

@@ -63,7 +63,7 @@ impl Shares {
                 let stored = share.stored.clone();
                 self.tasks.store().write(move |db| db.add_share(&stored)).await?;
                 self.keep(share.clone(), Some(host));
-                self.tasks.announce();
+                self.tasks.store().news.announce_all();
                 share
             }
         };
@@ -81,7 +81,7 @@ impl Shares {
         let share = share.with_context(|| format!("no share '{id}'; `medulla shares` lists them"))?;
         // Viewers are cut off first, so that they are even if the disk is full.
         let at = share.revoke(now());
-        self.tasks.announce();
+        self.tasks.store().news.announce_all();
         self.tasks.store().write(move |db| db.revoke_share(id, at)).await
     }
 

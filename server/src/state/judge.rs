@@ -8,7 +8,7 @@ use medulla_os::Tty;
 use super::rules::{Attention, Rules};
 use super::view::View;
 use super::{Activity, Verdict};
-use crate::emulator::Report;
+use crate::emulator::StatusReport;
 
 const SHELLS: [&str; 12] =
     ["bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish"];
@@ -28,7 +28,7 @@ pub struct Foreground {
 }
 
 pub struct Evidence {
-    pub report: Option<Report>,
+    pub report: Option<StatusReport>,
     pub tty: Tty,
     pub foreground: Foreground,
     /// How long ago it last printed of its own accord.
@@ -56,7 +56,7 @@ pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> View) ->
         |activity, reason: &str| Verdict { activity, question: None, is_agent: false, reason: reason.into() };
     let busy = || verdict(Activity::Working, "nothing is reading the terminal");
     match report {
-        Some(Report::Working) => {
+        Some(StatusReport::Working) => {
             return Verdict { is_agent: true, ..verdict(Activity::Working, "it reports working (OSC 7501)") };
         }
         None if evidence.attention() == Attention::Nothing && !rules.has_own() => return busy(),
@@ -85,7 +85,7 @@ pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> View) ->
     });
     let shown_question = ruled.clone().filter(|ruled| ruled.activity == Activity::Waiting);
     match report {
-        Some(Report::Blocked(message)) => {
+        Some(StatusReport::Blocked(message)) => {
             let question = message.clone().or(shown_question.and_then(|shown| shown.question));
             let blocked = asking(
                 question.unwrap_or_else(|| view.line_question()),

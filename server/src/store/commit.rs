@@ -7,7 +7,6 @@ use medulla_model::time::Timestamp;
 use medulla_model::transcript::Block;
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::sql::bounded;
 use super::{Reader, Writer, events, revs};
 use crate::emulator::Edits;
 use crate::journal::Offset;
@@ -81,11 +80,6 @@ impl Writer {
         end(&db, task, at, State::Lost)?;
         Ok(db.commit()?)
     }
-
-    pub fn forget_keyframes(&mut self, task: TaskId, before: Offset) -> Result<()> {
-        self.db.execute("DELETE FROM keyframes WHERE task = ? AND journal_offset < ?", [task.0, before])?;
-        Ok(())
-    }
 }
 
 fn end(db: &Connection, task: TaskId, at: Timestamp, state: State) -> Result<()> {
@@ -96,26 +90,6 @@ fn end(db: &Connection, task: TaskId, at: Timestamp, state: State) -> Result<()>
 }
 
 impl Reader {
-    /// Of the keyframes from offset `first` on, the last that is not after `time`, or else the earliest.
-    pub fn keyframe(
-        &self,
-        task: TaskId,
-        first: Offset,
-        time: Option<Timestamp>,
-    ) -> Result<Option<(Timestamp, Offset, Vec<u8>)>> {
-        let order = if time.is_some() { "DESC" } else { "ASC" };
-        let mut select = self.db.prepare_cached(&format!(
-            "SELECT at, journal_offset, terminal FROM keyframes WHERE task = ? AND journal_offset >= ? AND at <= ?
-             ORDER BY at {order}, journal_offset {order} LIMIT 1"
-        ))?;
-        let latest = bounded(time.map_or(u64::MAX, |time| time.0));
-        let found: Option<(u64, Offset, Vec<u8>)> =
-            select.query_one([task.0, first, latest], |row| row.try_into()).optional()?;
-        found
-            .map(|(at, offset, terminal)| Ok((Timestamp(at), offset, self.packer.expand(&terminal)?)))
-            .transpose()
-    }
-
     /// The terminal and the journal offset of a task's last commit.
     pub fn checkpoint(&self, task: TaskId) -> Result<Option<(Vec<u8>, Offset)>> {
         let mut select =

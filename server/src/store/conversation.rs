@@ -7,14 +7,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use medulla_model::task::{TaskId, TaskName};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::{AgentSpan, Block, Kind, Part};
+use medulla_model::transcript::{AgentSpan, Block, Kind, Message, Part};
 use rusqlite::{OptionalExtension, Row, params};
 
-use super::blocks::COLUMNS;
+use super::blocks::{COLUMNS, code};
 use super::{Reader, Writer, revs};
-use crate::conversation::Entry;
 
-const NEXT_MESSAGE: &str = "SELECT coalesce(max(last_seq), 0) + 1 FROM blocks WHERE task = ?1 AND kind = 3";
+/// One message of a session file.
+#[derive(Debug)]
+pub struct Entry {
+    pub message: Message,
+    pub at: Timestamp,
+    pub text: String,
+}
 
 /// The session file of an agent that is running, and how much of it is stored.
 #[derive(Clone)]
@@ -23,6 +28,14 @@ pub struct OpenSpan {
     pub agent: (u32, u64),
     pub file: PathBuf,
     pub offset: u64,
+}
+
+/// Selects the seq of the next message of task `?1`.
+fn next_message() -> String {
+    format!(
+        "SELECT coalesce(max(last_seq), 0) + 1 FROM blocks WHERE task = ?1 AND kind = {}",
+        code(Kind::Message)
+    )
 }
 
 fn path(row: &Row<'_>, column: usize) -> rusqlite::Result<PathBuf> {
@@ -38,7 +51,7 @@ impl Writer {
             db.prepare_cached("SELECT 1 FROM tasks WHERE id = ?")?.exists([task.0])?,
             "the task was removed"
         );
-        let mut next_seq: u64 = db.prepare_cached(NEXT_MESSAGE)?.query_one([task.0], |row| row.get(0))?;
+        let mut next_seq: u64 = db.prepare_cached(&next_message())?.query_one([task.0], |row| row.get(0))?;
         let (by_id, mut last_rev) =
             (format!("SELECT {COLUMNS} FROM blocks WHERE task = ? AND message_id = ?"), 0);
         for Entry { message, at, text } in entries {
@@ -84,7 +97,8 @@ impl Writer {
             // An agent that comes back from the background has been running since before its last span ended.
             let start = "max(?2, (SELECT coalesce(max(until), 0) FROM agent_spans WHERE task = ?1))";
             let insert = format!(
-                "INSERT INTO agent_spans VALUES (?1, {start}, NULL, ({NEXT_MESSAGE}), ?3, ?4, ?5, 0)"
+                "INSERT INTO agent_spans VALUES (?1, {start}, NULL, ({}), ?3, ?4, ?5, 0)",
+                next_message()
             );
             self.db.execute(&insert, params![task.0, from.0, span.agent.0, span.agent.1, file])?;
         }

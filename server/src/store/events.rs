@@ -9,9 +9,9 @@ use medulla_model::task::{State, TaskId};
 use medulla_model::time::Timestamp;
 use rusqlite::{Connection, Row, params};
 
-use super::sql::{bounded, scope_as_json};
+use super::sql::{bounded, narrowed, scope_as_json};
 use super::tasks::{ended_state, live_state};
-use super::{Reader, Writer};
+use super::{Lane, Reader, Store, Writer};
 
 const PAGE: u64 = 500;
 
@@ -30,6 +30,22 @@ pub(super) fn add(
     )?
     .execute(params![task.0, at.0, name, text, code, signal])?;
     Ok(())
+}
+
+impl Store {
+    /// The next page of events. A query that follows waits until there is one.
+    pub async fn events(&self, lane: Lane, scope: &Scope, query: EventsQuery) -> Result<Events> {
+        let scope = narrowed(scope, query.task);
+        loop {
+            let news = self.news.events.next();
+            let (asked, within) = (query.clone(), scope.clone());
+            let page = self.read_for(lane, move |db| db.events(&within, &asked)).await?;
+            if !query.follow || !page.events.is_empty() {
+                return Ok(page);
+            }
+            news.await;
+        }
+    }
 }
 
 impl Writer {

@@ -7,6 +7,9 @@ mod blocks;
 mod commit;
 mod conversation;
 mod events;
+mod lane;
+mod news;
+mod recordings;
 mod revs;
 mod schema;
 mod search;
@@ -21,25 +24,39 @@ mod worker;
 
 use std::path::{Path, PathBuf};
 use std::thread::{self, ThreadId};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use medulla_model::share::Scope;
 use medulla_model::transcript::{Found, SearchQuery};
 use parking_lot::Mutex;
 use rusqlite::Connection;
+use tokio::sync::watch;
+use tokio::time::sleep;
 
 pub use blocks::Damaged;
 use blocks::Packer;
 pub use commit::Commit;
-pub use conversation::OpenSpan;
+pub use conversation::{Entry, OpenSpan};
+pub use lane::Lane;
+use news::News;
+pub use recordings::Archivable;
 use search::Searcher;
 pub use shares::StoredShare;
+pub use sql::narrowed;
 pub use tasks::no_such_task;
 use worker::Worker;
 
+/// The pause before a write that must not be lost is tried again.
+const RETRY: Duration = Duration::from_secs(1);
+
 pub struct Store {
+    pub news: News,
+    /// Whether the last write that must not be lost failed.
+    is_failing: watch::Sender<bool>,
     writer: Worker<Writer>,
     reader: Worker<Reader>,
+    guest_reader: Worker<Reader>,
     /// One for the thread that opened the store, which must wait for no other, and one for the rest.
     peekers: (ThreadId, [Mutex<Reader>; 2]),
     /// Opened for the first search, so that a long one holds up no other read.
@@ -95,15 +112,18 @@ impl Store {
         let peeker = || Reader::open(path).map(Mutex::new).with_context(context);
         let peekers = (thread::current().id(), [peeker()?, peeker()?]);
         Ok(Self {
+            news: News::default(),
+            is_failing: watch::Sender::new(false),
             writer,
             reader,
+            guest_reader: Worker::start("store-guests", Reader::open(path).with_context(context)?)?,
             peekers,
             searcher: Worker::start("store-searcher", None)?,
             path: path.into(),
         })
     }
 
-    pub async fn search(&self, scope: Scope, query: SearchQuery) -> Result<Found> {
+    pub async fn search(&self, _lane: Lane, scope: Scope, query: SearchQuery) -> Result<Found> {
         let path = self.path.clone();
         let search = move |searcher: &mut Option<Searcher>| match searcher {
             Some(searcher) => searcher.search(&scope, &query),
@@ -119,11 +139,41 @@ impl Store {
         self.writer.run(job).await
     }
 
+    /// Writes to the store. While that fails the caller is held, and nothing is lost.
+    pub async fn persist(&self, write: impl Fn(&mut Writer) -> Result<()> + Clone + Send + 'static) {
+        loop {
+            let outcome = self.write(write.clone()).await;
+            let has_failed = outcome.is_err();
+            self.is_failing.send_if_modified(|failing| std::mem::replace(failing, has_failed) != has_failed);
+            let Err(error) = outcome else { return };
+            tracing::error!("cannot write to the database: {error:#}");
+            sleep(RETRY).await;
+        }
+    }
+
+    /// Whether [`Self::persist`] is failing, so that readers need not wait for a commit.
+    pub fn is_failing(&self) -> watch::Receiver<bool> {
+        self.is_failing.subscribe()
+    }
+
+    /// Reads for the server itself.
     pub async fn read<T: Send + 'static>(
         &self,
         job: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.reader.run(|reader| reader.at_one_moment(job)).await
+        self.read_for(Lane::Owner, job).await
+    }
+
+    pub async fn read_for<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        job: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let worker = match lane {
+            Lane::Owner => &self.reader,
+            Lane::Guest => &self.guest_reader,
+        };
+        worker.run(|reader| reader.at_one_moment(job)).await
     }
 
     /// Reads a few rows, which is quicker than asking another thread to, and waits for no long read.

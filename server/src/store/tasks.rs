@@ -17,8 +17,10 @@ use super::sql::{bounded, scope_as_json};
 use super::{Reader, Writer, revs};
 use crate::journal::Offset;
 
-/// A short list has this many of the tasks that ended within this long.
-const RECENT: (u32, Duration) = (100, Duration::from_hours(24));
+/// A short list has at most this many ended tasks.
+const RECENT_TASKS: u32 = 100;
+/// A task that ended longer ago is not in a short list.
+const RECENT_AGE: Duration = Duration::from_hours(24);
 
 fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
     let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question";
@@ -240,7 +242,7 @@ impl Reader {
                 select(&self.db, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number", [ids])?
             }
             None => {
-                let (limit, since) = if all { (u32::MAX, 0) } else { (RECENT.0, (now - RECENT.1).0) };
+                let (limit, since) = if all { (u32::MAX, 0) } else { (RECENT_TASKS, (now - RECENT_AGE).0) };
                 let ended = "WHERE ended_at >= ? ORDER BY ended_at DESC LIMIT ?";
                 self.live_tasks()?
                     .into_iter()

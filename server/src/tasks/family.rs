@@ -83,7 +83,7 @@ impl Tasks {
                     tracing::warn!(task = %parent.id, "it refused its summary: {error:#}");
                     sleep(RETRY).await;
                 }
-                _ => self.persist(move |db| db.set_reported(&ids)).await,
+                _ => self.store.persist(move |db| db.set_reported(&ids)).await,
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The tasks of one home: the live ones in memory, and all of them in the store.
 
-mod archiving;
 mod explaining;
 mod family;
 mod framing;
@@ -11,9 +10,7 @@ mod observer;
 mod parking;
 mod projection;
 mod reading;
-mod recording;
 mod sending;
-mod space;
 mod stall;
 mod starting;
 
@@ -29,15 +26,15 @@ use medulla_model::task::{State, TaskId, TaskInfo};
 use medulla_os::Tree;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::sync::{Notify, watch};
-use tokio::time::{Duration, Instant, sleep};
+use tokio::time::Instant;
 
 use crate::conversation::Follower;
 use crate::emulator::Emulator;
 use crate::journal::Offset;
 use crate::keeper::protocol::{Directive, Inventory, ToKeeper};
+use crate::recordings::Recordings;
 use crate::state::{RuleFile, Verdict};
-use crate::store::{Damaged, OpenSpan, Store, Writer};
+use crate::store::{Damaged, OpenSpan, Store};
 pub use explaining::Audience;
 use keeper_link::KeeperLink;
 pub use live::{LiveTask, Phase};
@@ -46,7 +43,8 @@ use projection::Projection;
 
 pub struct Tasks {
     home: Home,
-    store: Store,
+    store: Arc<Store>,
+    pub recordings: Arc<Recordings>,
     /// Where floods, commits, looks and shares are done, so that none holds up the main thread.
     pub bulk: Handle,
     keeper: KeeperLink,
@@ -55,16 +53,6 @@ pub struct Tasks {
     live: Mutex<HashMap<TaskId, Arc<LiveTask>>>,
     /// Whether new tasks are taken. It is held while one is stored but not yet live.
     admitting: tokio::sync::Mutex<bool>,
-    /// Signalled when a transcript is committed or has new lines to commit.
-    transcripts: Notify,
-    /// Signalled when an event is stored.
-    events: Notify,
-    /// Signalled when a task comes, goes or changes state.
-    roster: watch::Sender<()>,
-    /// Held while a journal is compressed, so that this never takes more than one core.
-    archiving: tokio::sync::Mutex<()>,
-    /// Whether the last commit failed, so that readers do not wait for the next.
-    store_is_failing: watch::Sender<bool>,
 }
 
 /// Where the following of a live task begins.
@@ -81,8 +69,10 @@ struct Start {
 impl Tasks {
     /// Opens the store, finds the keeper, and picks up every live task where its last commit left it.
     pub async fn recover(home: Home, bulk: Handle) -> Result<Arc<Self>> {
+        let store = Arc::new(Store::open(&home.file("medulla.db"))?);
         let tasks = Arc::new(Self {
-            store: Store::open(&home.file("medulla.db"))?,
+            recordings: Recordings::new(home.clone(), store.clone()),
+            store,
             home,
             bulk,
             keeper: KeeperLink::new()?,
@@ -90,11 +80,6 @@ impl Tasks {
             started: Instant::now(),
             live: Mutex::default(),
             admitting: true.into(),
-            transcripts: Notify::new(),
-            events: Notify::new(),
-            roster: watch::Sender::new(()),
-            archiving: ().into(),
-            store_is_failing: watch::Sender::new(false),
         });
         let Inventory { journal_ends, held, drafts, .. } = tasks.keeper.connect(&tasks.home).await?;
         for info in tasks.store.peek(|db| db.live_tasks())? {
@@ -114,7 +99,7 @@ impl Tasks {
             live.has_draft.store(drafts.contains(&live.id), Ordering::Relaxed);
         }
         tasks.deliver_held(held.into_iter().filter_map(|held| held.try_into().ok()).collect());
-        tokio::spawn(tasks.clone().archive_leftovers());
+        tokio::spawn(tasks.recordings.clone().archive_leftovers());
         Ok(tasks)
     }
 
@@ -145,35 +130,7 @@ impl Tasks {
         Ok(info)
     }
 
-    /// Writes to the store. While that fails the caller is held, and nothing is lost.
-    pub async fn persist(&self, write: impl Fn(&mut Writer) -> Result<()> + Clone + Send + 'static) {
-        loop {
-            let outcome = self.store.write(write.clone()).await;
-            self.store_is_failing
-                .send_if_modified(|failing| std::mem::replace(failing, outcome.is_err()) != *failing);
-            let Err(error) = outcome else { return };
-            tracing::error!("cannot write to the database: {error:#}");
-            sleep(Duration::from_secs(1)).await;
-        }
-    }
-
-    /// Wakes those who follow transcripts.
-    pub fn announce_transcript(&self) {
-        self.transcripts.notify_waiters();
-    }
-
-    fn announce_event(&self) {
-        self.events.notify_waiters();
-    }
-
-    /// Wakes those who follow transcripts, events or the list of tasks.
-    pub fn announce(&self) {
-        self.announce_transcript();
-        self.announce_event();
-        self.roster.send_replace(());
-    }
-
-    pub fn store(&self) -> &Store {
+    pub fn store(&self) -> &Arc<Store> {
         &self.store
     }
 

@@ -136,7 +136,7 @@ impl Observer {
                     }
                     Some(Question::Finish(_done)) => {
                         let bulk = self.tasks.bulk.clone();
-                        return drop(bulk.spawn(async move { self.follower.finish(&self.tasks).await }).await);
+                        return drop(bulk.spawn(async move { self.follower.finish(&self.tasks.store).await }).await);
                     }
                     None => return,
                 },
@@ -177,7 +177,7 @@ impl Observer {
 
     async fn catch_up_aside(mut self) -> Self {
         let reading = self.tasks.bulk.clone().spawn(async move {
-            self.follower.catch_up(&self.tasks).await;
+            self.follower.catch_up(&self.tasks.store).await;
             self
         });
         reading.await.expect("reading does not panic")
@@ -235,7 +235,7 @@ impl Observer {
             let verdict = Verdict::dormant(activity);
             let before = std::mem::replace(&mut self.tracker, Tracker::new(verdict.clone()));
             if self.follower.has_agent() {
-                self.follower.finish(&self.tasks).await;
+                self.follower.finish(&self.tasks.store).await;
             }
             self.publish(before.current().activity != activity).await;
             return self.sight(verdict, evidence);
@@ -245,12 +245,14 @@ impl Observer {
         if job.is_empty() {
             self.tracker = Tracker::new(self.tracker.current().clone());
             if matches!(self.live.phase(), Phase::Running(_)) {
-                self.follower.observe(&self.tasks, &job, began, false, String::new).await;
+                self.follower.observe(&self.tasks.store, &job, began, false, String::new).await;
             }
         } else {
             // The conversation comes first, so that whoever is woken by the state can read all of it.
             let is_in_turn = verdict.is_agent && verdict.activity == Activity::Working;
-            self.follower.observe(&self.tasks, &job, began, is_in_turn, || View::new(&screen).text).await;
+            self.follower
+                .observe(&self.tasks.store, &job, began, is_in_turn, || View::new(&screen).text)
+                .await;
             self.publish(has_changed).await;
         }
         self.sight(verdict, evidence)
@@ -308,8 +310,8 @@ impl Observer {
         let (id, verdict) = (self.live.id, self.tracker.current().clone());
         if has_changed {
             let (state, question) = (verdict.activity.into(), verdict.question.clone());
-            self.tasks.persist(move |db| db.set_state(id, state, question.as_deref(), now())).await;
-            self.tasks.announce();
+            self.tasks.store.persist(move |db| db.set_state(id, state, question.as_deref(), now())).await;
+            self.tasks.store.news.announce_all();
             self.tasks.note_progress(&self.live);
             if verdict.activity == Activity::Working {
                 self.tasks.set_draft(&self.live, false);

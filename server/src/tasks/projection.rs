@@ -10,7 +10,6 @@ use std::time::Duration;
 use medulla_local::now;
 use medulla_model::task::Exit;
 use medulla_model::time::Timestamp;
-use tokio::sync::watch;
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::{Instant, sleep};
 
@@ -50,8 +49,6 @@ pub struct Projection {
     commit_due: Option<Instant>,
     committing: Option<JoinHandle<()>>,
     last_record: Timestamp,
-    /// The offset of the last commit that is done.
-    stored: watch::Sender<Offset>,
     unsaved: Unsaved,
     sync_ends: Option<Instant>,
 }
@@ -76,14 +73,12 @@ impl Projection {
             commit_due: None,
             committing: None,
             last_record: Timestamp::default(),
-            stored: watch::Sender::new(offset),
             unsaved: Unsaved::Nothing,
             sync_ends: None,
         }
     }
 
     pub async fn run(mut self, mut inbox: Inbox) {
-        tokio::spawn(self.tasks.clone().keep_archived(self.live.id, self.stored.subscribe()));
         let end = loop {
             let is_behind = self.reader.offset() < inbox.supply.borrow_and_update().end;
             if is_behind && let Some(end) = self.take_record().await {
@@ -158,7 +153,7 @@ impl Projection {
     /// Notes that the task's program has started, or that it is parked.
     async fn change_program(&mut self, pid: Option<u32>, is_first: bool) {
         let (id, at) = (self.live.id, self.last_record);
-        self.tasks.persist(move |db| db.set_pid(id, pid, at)).await;
+        self.tasks.store.persist(move |db| db.set_pid(id, pid, at)).await;
         if !is_first {
             if pid.is_some() {
                 self.live.emulator.lock().start_over();
@@ -168,7 +163,7 @@ impl Projection {
             self.settle().await;
         }
         self.live.phase.send_replace(pid.map_or(Phase::Parked, Phase::Running));
-        self.tasks.roster.send_replace(());
+        self.tasks.store.news.roster.announce();
     }
 
     async fn feed(&mut self, bytes: Vec<u8>, at: Timestamp) {
@@ -210,7 +205,7 @@ impl Projection {
             let delay = if unsaved == Unsaved::Screen { COMMIT_SCREEN_AFTER } else { COMMIT_EDITS_AFTER };
             self.commit_by(Instant::now() + delay);
             if unsaved >= Unsaved::Edits {
-                self.tasks.announce_transcript();
+                self.tasks.store.news.transcripts.announce();
             }
         }
         if has_notifications {
@@ -247,7 +242,7 @@ impl Projection {
             })
         });
         let commit = taking.await.expect("taking a commit does not panic");
-        let (tasks, live, stored) = (self.tasks.clone(), self.live.clone(), self.stored.clone());
+        let (tasks, live, previous) = (self.tasks.clone(), self.live.clone(), self.committed);
         let has_events = end.is_some() || !commit.notifications.is_empty();
         let may_hide_lines =
             self.live.has_conversation.load(Ordering::Relaxed) && *self.live.caught_up.borrow();
@@ -256,13 +251,13 @@ impl Projection {
                 // If an agent has left, readers must know so before they see the lines that came after it.
                 live.ask(Question::Look).await;
             }
-            tasks.persist(move |db| db.commit(&commit)).await;
+            tasks.store.persist(move |db| db.commit(&commit)).await;
             live.is_committing.store(false, Ordering::Release);
-            tasks.announce_transcript();
+            tasks.store.news.transcripts.announce();
             if has_events {
-                tasks.announce_event();
+                tasks.store.news.events.announce();
             }
-            stored.send_replace(journal_offset);
+            tasks.recordings.committed(task, previous, journal_offset);
         }));
         (self.committed, self.last_commit) = (journal_offset, Instant::now());
         (self.commit_due, self.unsaved) = (None, Unsaved::Nothing);
@@ -299,10 +294,10 @@ impl Projection {
         self.live.ask(Question::Finish).await;
         let phase = if matches!(end, End::Abandoned) && self.live.phase() == Phase::Starting {
             if self.committed == 0 {
-                self.tasks.persist(move |db| db.forget(id)).await;
+                self.tasks.store.persist(move |db| db.forget(id)).await;
                 self.journal.delete();
             } else {
-                self.tasks.persist(move |db| db.close_again(id)).await;
+                self.tasks.store.persist(move |db| db.close_again(id)).await;
             }
             Phase::Failed(failure.unwrap_or("the keeper ended before the task began; try again".into()))
         } else {
@@ -319,10 +314,9 @@ impl Projection {
             Phase::Ended
         };
         self.tasks.live.lock().remove(&id);
-        let tasks = self.tasks.clone();
-        tokio::spawn(async move { tasks.archive(id, None).await });
+        self.tasks.recordings.ended(id);
         self.live.phase.send_replace(phase);
-        self.tasks.roster.send_replace(());
+        self.tasks.store.news.roster.announce();
         self.live.changed.send_replace(());
     }
 }

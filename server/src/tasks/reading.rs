@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::future::{join, join_all};
 use medulla_local::now;
-use medulla_model::event::{Events, EventsQuery};
 use medulla_model::screen::Screen;
 use medulla_model::share::Scope;
 use medulla_model::task::{TaskId, TaskInfo};
@@ -19,6 +18,7 @@ use tokio::sync::watch;
 use super::observer::Question;
 use super::{LiveTask, Phase, Tasks};
 use crate::state::Verdict;
+use crate::store::{Lane, narrowed};
 
 /// How long a listing waits for a busy task's newest rev.
 const LIST_PATIENCE: Duration = Duration::from_millis(200);
@@ -32,10 +32,14 @@ impl Tasks {
         self.store.peek(|db| db.find(scope, name))
     }
 
-    pub async fn list(&self, scope: &Scope, all: bool) -> Result<Vec<TaskInfo>> {
+    pub async fn list(&self, lane: Lane, scope: &Scope, all: bool) -> Result<Vec<TaskInfo>> {
         tokio::time::timeout(LIST_PATIENCE, self.flush(scope)).await.ok();
         let scope = scope.clone();
-        if all { self.store.read(move |db| db.list(&scope, true, now())).await } else { self.roster(&scope) }
+        if all {
+            self.store.read_for(lane, move |db| db.list(&scope, true, now())).await
+        } else {
+            self.roster(&scope)
+        }
     }
 
     /// The short list, with each task's rev as of its last commit.
@@ -44,7 +48,7 @@ impl Tasks {
     }
 
     pub fn roster_changes(&self) -> watch::Receiver<()> {
-        self.roster.subscribe()
+        self.store.news.roster.subscribe()
     }
 
     pub async fn wait(&self, task: TaskId) -> Result<TaskInfo> {
@@ -74,18 +78,6 @@ impl Tasks {
         })
     }
 
-    pub async fn events(&self, scope: &Scope, query: EventsQuery) -> Result<Events> {
-        let scope = narrowed(scope, query.task);
-        loop {
-            let (news, asked, within) = (self.events.notified(), query.clone(), scope.clone());
-            let page = self.store.read(move |db| db.events(&within, &asked)).await?;
-            if !query.follow || !page.events.is_empty() {
-                return Ok(page);
-            }
-            news.await;
-        }
-    }
-
     /// A live task's screen, or an ended one's last.
     pub async fn screen(&self, task: TaskId) -> Result<Arc<Screen>> {
         match self.find_live(task).await {
@@ -94,32 +86,32 @@ impl Tasks {
         }
     }
 
-    pub async fn snapshot(&self, query: SnapshotQuery) -> Result<Snapshot> {
+    pub async fn snapshot(&self, lane: Lane, query: SnapshotQuery) -> Result<Snapshot> {
         self.flush(&Scope::Only(vec![query.task])).await;
-        self.store.read(move |db| db.snapshot(&query)).await
+        self.store.read_for(lane, move |db| db.snapshot(&query)).await
     }
 
-    pub async fn search(&self, scope: &Scope, query: SearchQuery) -> Result<Found> {
+    pub async fn search(&self, lane: Lane, scope: &Scope, query: SearchQuery) -> Result<Found> {
         let scope = narrowed(scope, query.task);
         if query.from.is_none() {
             self.flush(&scope).await;
         }
-        self.store.search(scope, query).await
+        self.store.search(lane, scope, query).await
     }
 
-    pub async fn sealed(&self, query: SealedQuery) -> Result<SealedPage> {
-        self.store.read(move |db| db.sealed(&query)).await
+    pub async fn sealed(&self, lane: Lane, query: SealedQuery) -> Result<SealedPage> {
+        self.store.read_for(lane, move |db| db.sealed(&query)).await
     }
 
-    pub async fn changes(&self, scope: &Scope, mut query: ChangesQuery) -> Result<Changes> {
+    pub async fn changes(&self, lane: Lane, scope: &Scope, mut query: ChangesQuery) -> Result<Changes> {
         let scope = narrowed(scope, query.task);
         if query.follow.is_none() {
             self.flush(&scope).await;
         }
         loop {
-            let news = self.transcripts.notified();
+            let news = self.store.news.transcripts.next();
             let (asked, within) = (query.clone(), scope.clone());
-            let changes = self.store.read(move |db| db.changes(&within, &asked)).await?;
+            let changes = self.store.read_for(lane, move |db| db.changes(&within, &asked)).await?;
             if query.follow.as_ref().is_none_or(|follow| is_news(&changes, query.task, follow)) {
                 return Ok(changes);
             }
@@ -133,7 +125,7 @@ impl Tasks {
 
     /// Commits what the screens of some tasks have shown, and what their agents have written.
     pub async fn flush(&self, scope: &Scope) {
-        let (mut live, mut failing) = (self.live_among(scope), self.store_is_failing.subscribe());
+        let (mut live, mut failing) = (self.live_among(scope), self.store.is_failing());
         live.retain(|live| !live.is_stored());
         tokio::select! {
             _ = join_all(live.iter().map(|live| join(live.flush(), live.ask(Question::CatchUp)))) => {}
@@ -147,10 +139,6 @@ impl Tasks {
             Scope::Only(tasks) => tasks.iter().filter_map(|&task| self.live(task)).collect(),
         }
     }
-}
-
-fn narrowed(scope: &Scope, task: Option<TaskId>) -> Scope {
-    task.map_or_else(|| scope.clone(), |task| Scope::Only(Vec::from_iter(scope.covers(task).then_some(task))))
 }
 
 fn is_news(changes: &Changes, task: Option<TaskId>, follow: &Follow) -> bool {

@@ -27,8 +27,8 @@ impl Tasks {
         loop {
             while timeout(limit, progress.changed()).await.is_ok() {}
             if live.standing.borrow().verdict.activity == Activity::Working {
-                self.persist(move |db| db.add_stall(task, limit, now())).await;
-                self.announce_event();
+                self.store.persist(move |db| db.add_stall(task, limit, now())).await;
+                self.store.news.events.announce();
             }
             progress.changed().await?;
         }

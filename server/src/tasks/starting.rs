@@ -34,7 +34,7 @@ impl Tasks {
         {
             live.reach(Phase::is_over).await;
         }
-        let no_archiving = self.archiving.lock().await;
+        let hold = self.recordings.hold(task).await;
         let admitting = self.admitting.lock().await;
         ensure!(*admitting, "the server is stopping; try again");
         let (info, mut live) = (self.info(task)?, self.live(task));
@@ -49,7 +49,7 @@ impl Tasks {
             let process = Process { command, cwd, env, size: info.size, ..caller };
             live = Some(self.launch(self.info(task)?, emulator, offset, process));
         }
-        drop((admitting, no_archiving));
+        drop((admitting, hold));
         self.once_started(task, live).await
     }
 

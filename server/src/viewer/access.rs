@@ -12,7 +12,7 @@ use medulla_model::viewer::{Answer, Query, Roster};
 
 use crate::shares::{Seat, Share, Shares};
 use crate::state::Verdict;
-use crate::store::no_such_task;
+use crate::store::{Lane, no_such_task};
 use crate::tasks::{Audience, LiveTask, Tasks};
 
 #[derive(Clone)]
@@ -38,29 +38,33 @@ impl Access {
 
     pub async fn answer(self, query: Query) -> Result<Answer> {
         let (tasks, scope) = (&self.tasks, &self.grant().scope);
+        let lane = match self.who {
+            Who::Owner(_) => Lane::Owner,
+            Who::Guest(_) => Lane::Guest,
+        };
         Ok(match query {
-            Query::List { all } => Answer::Tasks(self.present_all(tasks.list(scope, all).await?)),
+            Query::List { all } => Answer::Tasks(self.present_all(tasks.list(lane, scope, all).await?)),
             Query::Find(name) => Answer::Task(self.present(tasks.find(scope, &name)?)),
             Query::Screen(task) => Answer::Screen(Frame::single(&*self.screen(task).await?)),
             Query::Wait(task) => Answer::Task(self.present(tasks.wait(self.allow(task)?).await?)),
             Query::Snapshot(query) => {
                 self.allow(query.task)?;
-                Answer::Snapshot(tasks.snapshot(query).await?)
+                Answer::Snapshot(tasks.snapshot(lane, query).await?)
             }
             Query::Sealed(query) => {
                 self.allow(query.task)?;
-                Answer::Sealed(tasks.sealed(query).await?)
+                Answer::Sealed(tasks.sealed(lane, query).await?)
             }
-            Query::Changes(query) => Answer::Changes(tasks.changes(scope, query).await?),
+            Query::Changes(query) => Answer::Changes(tasks.changes(lane, scope, query).await?),
             Query::Until(task, states) => {
                 let is_wanted = |verdict: &Verdict| states.contains(&verdict.activity.into());
                 Answer::Task(self.present(tasks.until(self.allow(task)?, is_wanted).await?))
             }
-            Query::Events(query) => Answer::Events(tasks.events(scope, query).await?),
-            Query::Search(query) => Answer::Found(tasks.search(scope, query).await?),
+            Query::Events(query) => Answer::Events(tasks.store().events(lane, scope, query).await?),
+            Query::Search(query) => Answer::Found(tasks.search(lane, scope, query).await?),
             Query::Playback(query) => {
                 self.allow(query.task)?;
-                Answer::Playback(tasks.playback(query).await?)
+                Answer::Playback(tasks.recordings.playback(lane, query).await?)
             }
             Query::Explain(task) => {
                 Answer::Explanation(tasks.explain(self.allow(task)?, Audience::Viewer).await?)

@@ -5,21 +5,22 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use medulla_local::now;
-use medulla_model::recording::{ExportCursor, ExportPage, Exported, Playback, PlaybackQuery};
+use medulla_model::recording::{Playback, PlaybackQuery};
 use medulla_model::screen::{Screen, Size, diff};
-use medulla_model::task::{TaskId, TaskInfo};
+use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
 use tokio::task::spawn_blocking;
 
-use super::Tasks;
-use crate::emulator::{Emulator, only_drawing};
-use crate::journal::{Event, Journal, Offset, Player};
+use super::Recordings;
+use crate::emulator::Emulator;
+use crate::journal::{Event, Offset, Player};
+use crate::store::Lane;
 
 /// Changes closer together than this are one step of a playback.
 const STEP: Duration = Duration::from_millis(33);
 
 /// A page ends once it has covered this much of the journal.
-const PAGE_BYTES: Offset = 1 << 20;
+pub(super) const PAGE_BYTES: Offset = 1 << 20;
 const MAX_STEPS: u16 = 500;
 
 /// A terminal being taken through its recording.
@@ -58,10 +59,14 @@ impl Rerun {
     }
 }
 
-impl Tasks {
-    pub async fn playback(&self, PlaybackQuery { task, from, steps }: PlaybackQuery) -> Result<Playback> {
-        let info = self.info(task)?;
-        let (earliest, _) = self.rerun_from(&info, None).await?;
+impl Recordings {
+    pub async fn playback(
+        &self,
+        lane: Lane,
+        PlaybackQuery { task, from, steps }: PlaybackQuery,
+    ) -> Result<Playback> {
+        let info = self.store.peek(|db| db.task(task))?;
+        let (earliest, _) = self.rerun_from(lane, &info, None).await?;
         let latest = if info.state.has_ended() { info.state_since } else { now() }.max(earliest);
         let from = from.unwrap_or(earliest);
         // People give times to the second.
@@ -71,8 +76,8 @@ impl Tasks {
             info.name
         );
         let from = from.max(earliest);
-        let (_, (emulator, offset)) = self.rerun_from(&info, Some(from)).await?;
-        let mut player = Journal::of(&self.home, task).play_from(offset);
+        let (_, (emulator, offset)) = self.rerun_from(lane, &info, Some(from)).await?;
+        let mut player = self.journal(task).play_from(offset);
         spawn_blocking(move || {
             let mut rerun = Rerun { upcoming: player.next()?, emulator, player };
             // A journal's first records give the terminal its size.
@@ -98,49 +103,19 @@ impl Tasks {
         .await?
     }
 
-    pub async fn export(&self, task: TaskId, cursor: Option<ExportCursor>) -> Result<ExportPage> {
-        let mut events = Vec::new();
-        let mut cursor = match cursor {
-            Some(cursor) => cursor,
-            None => {
-                let (at, (mut emulator, offset)) = self.rerun_from(&self.info(task)?, None).await?;
-                events.extend((offset > 0).then(|| (at, Exported::Screen(diff(None, &emulator.screen())))));
-                ExportCursor { offset, unfinished: Vec::new() }
-            }
-        };
-        let mut player = Journal::of(&self.home, task).play_from(cursor.offset);
-        spawn_blocking(move || {
-            while player.offset() < cursor.offset + PAGE_BYTES {
-                match player.next()? {
-                    Some((at, Event::Output(bytes))) => {
-                        events.push((at, Exported::Output(only_drawing(&mut cursor.unfinished, &bytes))));
-                    }
-                    Some((at, Event::Resized(size))) => events.push((at, Exported::Resized(size))),
-                    Some((at, Event::Started { .. })) if cursor.offset > 0 || !events.is_empty() => {
-                        events.push((at, Exported::Output("\x1bc".into())));
-                    }
-                    Some(_) => {}
-                    None => return Ok(ExportPage { events, next: None }),
-                }
-            }
-            Ok(ExportPage { events, next: Some(ExportCursor { offset: player.offset(), ..cursor }) })
-        })
-        .await?
-    }
-
     /// The last terminal that is kept from before `time`, or else the earliest; with its time and offset.
-    async fn rerun_from(
+    pub(super) async fn rerun_from(
         &self,
+        lane: Lane,
         info: &TaskInfo,
         time: Option<Timestamp>,
     ) -> Result<(Timestamp, (Emulator, Offset))> {
         let task = info.id;
-        let first = Journal::of(&self.home, task)
-            .earliest()?
-            .with_context(|| format!("'{}' has no recording", info.name))?;
+        let first =
+            self.journal(task).earliest()?.with_context(|| format!("'{}' has no recording", info.name))?;
         let keyframe = match time {
             None if first == 0 => None,
-            _ => self.store.read(move |db| db.keyframe(task, first, time)).await?,
+            _ => self.store.read_for(lane, move |db| db.keyframe(task, first, time)).await?,
         };
         match keyframe {
             Some((at, offset, terminal)) => Ok((at, (Emulator::restore(&terminal)?, offset))),

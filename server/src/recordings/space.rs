@@ -5,18 +5,18 @@ use medulla_local::now;
 use medulla_model::task::TaskId;
 use tokio::task::spawn_blocking;
 
-use super::Tasks;
+use super::Recordings;
 use crate::journal::Journal;
 use crate::store::Reader;
 
 /// How many tasks are sized up before another read gets its turn.
 const SIZES_AT_ONCE: usize = 64;
 
-impl Tasks {
+impl Recordings {
     pub async fn sizes(&self, tasks: Vec<TaskId>) -> Result<Vec<u64>> {
         let mut sizes = Vec::new();
         for batch in tasks.chunks(SIZES_AT_ONCE) {
-            let batch: Vec<_> = batch.iter().map(|&task| (task, Journal::of(&self.home, task))).collect();
+            let batch: Vec<_> = batch.iter().map(|&task| (task, self.journal(task))).collect();
             let size = |db: &Reader, (task, journal): (_, Journal)| Ok(db.size(task)? + journal.size());
             sizes.extend(
                 self.store
@@ -29,8 +29,8 @@ impl Tasks {
 
     async fn delete(&self, task: TaskId) -> Result<()> {
         // Resuming takes this too, so the task stays ended.
-        let _no_archiving = self.archiving.lock().await;
-        if let Ok(info) = self.info(task) {
+        let _hold = self.hold(task).await;
+        if let Ok(info) = self.store.peek(|db| db.task(task)) {
             ensure!(
                 info.state.has_ended(),
                 "'{}' is still running; end it with `medulla kill` first",
@@ -38,7 +38,7 @@ impl Tasks {
             );
         }
         // The recording goes first: on a full disk, that makes the room for changing the database.
-        let journal = Journal::of(&self.home, task);
+        let journal = self.journal(task);
         spawn_blocking(move || journal.delete()).await?;
         self.store.write(move |db| db.remove(task, now())).await
     }
@@ -49,7 +49,7 @@ impl Tasks {
         for task in tasks {
             outcome = outcome.and(self.delete(task).await);
         }
-        self.announce();
+        self.store.news.announce_all();
         while self.store.write(|db| db.shrink()).await? {}
         outcome
     }
