@@ -30,23 +30,17 @@ use tokio::runtime::Builder;
 
 /// Becomes `daemon` for `home`, in the background. Call it before any thread exists.
 pub fn run(daemon: Daemon, home: Home, run_relay: RunRelay) -> Result<()> {
-    medulla_os::daemon::detach()?;
-    medulla_os::daemon::withstand_signals()?;
-    medulla_os::wake_promptly();
-    // What a person waits for stays on this thread, as waking another takes longer than most of it does.
-    let runtime = Builder::new_current_thread().enable_all().build()?;
-    let outcome = match daemon {
-        Daemon::Keeper => runtime.block_on(runtime.spawn(keeper::run(home)))?,
-        Daemon::Server => {
-            medulla_os::bound_spare_memory();
-            let cores = std::thread::available_parallelism()?.get().clamp(2, 8);
-            let bulk =
-                Builder::new_multi_thread().worker_threads(cores).thread_name("bulk").enable_all().build()?;
-            let outcome = runtime.block_on(server::run(home, run_relay, bulk.handle().clone()));
-            bulk.shutdown_background();
-            outcome
-        }
-    };
-    runtime.shutdown_background();
-    outcome.inspect_err(|error| tracing::error!("{error:#}"))
+    if daemon == Daemon::Keeper {
+        return keeper::run(home);
+    }
+    background::detach(daemon)?;
+    medulla_os::bound_spare_memory();
+    background::run(async {
+        let cores = std::thread::available_parallelism()?.get().clamp(2, 8);
+        let bulk =
+            Builder::new_multi_thread().worker_threads(cores).thread_name("bulk").enable_all().build()?;
+        let outcome = server::run(home, run_relay, bulk.handle().clone()).await;
+        bulk.shutdown_background();
+        outcome
+    })
 }

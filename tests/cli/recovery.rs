@@ -127,15 +127,11 @@ fn a_full_screen_program_stays_idle_through_a_crash() {
 #[test]
 fn a_replaced_binary_and_deleted_sockets_need_no_second_server() {
     let mut sandbox = Sandbox::new();
-    let (built, copy) = (sandbox.program.clone(), sandbox.path().join("medulla"));
-    let install =
-        || succeed(std::process::Command::new("cp").arg("--remove-destination").args([&built, &copy]));
-    install();
-    sandbox.program = copy.clone();
+    sandbox.install();
     sandbox.run("old", "gate; exit 6");
     let pids = sandbox.pids();
 
-    install();
+    sandbox.install();
     ["server.sock", "keeper.sock"]
         .iter()
         .for_each(|socket| fs::remove_file(sandbox.home.join(socket)).unwrap());

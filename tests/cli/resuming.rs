@@ -9,7 +9,7 @@ use crate::state::reach;
 use crate::support::*;
 
 /// Starts a stand-in for Claude Code that notes its arguments, and fails while a file `broken` exists.
-fn start_agent(sandbox: &Sandbox, options: &[&str]) {
+pub fn start_agent(sandbox: &Sandbox, options: &[&str]) {
     let script = format!(
         r#"[ -e broken ] && exit 1; echo "$* $SECRET" >>starts; (setsid sleep 601 &); set one; {CLAUDE}"#
     );
@@ -19,7 +19,7 @@ fn start_agent(sandbox: &Sandbox, options: &[&str]) {
     reach(sandbox, "a", "idle");
 }
 
-fn starts(sandbox: &Sandbox) -> String {
+pub fn starts(sandbox: &Sandbox) -> String {
     fs::read_to_string(sandbox.path().join("starts")).unwrap()
 }
 

@@ -1,9 +1,9 @@
 //! The directory that holds everything.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -54,6 +54,13 @@ impl Home {
     /// Creates it if need be, and makes it private.
     pub fn prepare(&self) -> Result<()> {
         self.make_private().with_context(|| self.unusable())
+    }
+
+    /// Opens a private file in it, which is made if it is not there.
+    pub(crate) fn create(&self, name: &str) -> Result<File> {
+        let mut options = File::options();
+        options.create(true).write(true).mode(0o600);
+        options.open(self.file(name)).with_context(|| self.unusable())
     }
 
     pub(crate) fn unusable(&self) -> String {

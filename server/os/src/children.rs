@@ -7,13 +7,12 @@ use std::sync::Arc;
 
 use medulla_model::task::Exit;
 use parking_lot::Mutex;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
 
 use crate::sys;
 
-/// Says how one child ended, once it has.
+/// Says how one child ended, once it has been reaped.
 pub type Exiting = oneshot::Receiver<Exit>;
 
 /// The children whose ends are awaited.
@@ -27,20 +26,31 @@ impl Children {
         self.0.lock().insert(pid, sender);
         exiting
     }
+}
 
-    /// From now on reaps every child that has ended, watched or not.
-    pub fn reap(&self) -> io::Result<JoinHandle<()>> {
-        let mut ends = signal(SignalKind::child())?;
-        let watched = self.0.clone();
-        Ok(tokio::spawn(async move {
-            loop {
-                while let Some((pid, exit)) = sys::reap_child() {
-                    if let Some(watcher) = watched.lock().remove(&pid) {
-                        watcher.send(exit).ok();
-                    }
-                }
-                ends.recv().await;
+/// Reaps every child, watched or not. While it is not asked to, their statuses stay with the kernel.
+pub struct Reaper {
+    children: Children,
+    ends: Signal,
+    /// Children may have ended before there was a handler for the signal.
+    is_first_time: bool,
+}
+
+impl Reaper {
+    /// One that tells those who watch `children`.
+    pub fn new(children: Children) -> io::Result<Self> {
+        Ok(Self { children, ends: signal(SignalKind::child())?, is_first_time: true })
+    }
+
+    /// Waits until children may have ended, and reaps those that have. Cancel safe.
+    pub async fn reap(&mut self) {
+        if !std::mem::take(&mut self.is_first_time) {
+            self.ends.recv().await;
+        }
+        while let Some((pid, exit)) = sys::reap_child() {
+            if let Some(watcher) = self.children.0.lock().remove(&pid) {
+                watcher.send(exit).ok();
             }
-        }))
+        }
     }
 }

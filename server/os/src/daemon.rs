@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::setsid;
@@ -24,6 +25,11 @@ pub fn detach() -> io::Result<()> {
 /// From now on no signal that can be caught ends or stops this process, though its own faults still do.
 /// Handlers that are added later work, and programs that it starts have the default actions.
 pub fn withstand_signals() -> io::Result<()> {
-    // At a shutdown systemd would wait a minute and a half for a process that ignored its SIGTERM.
-    sys::catch_all_signals(Path::new(SYSTEMD_MARK).exists())
+    sys::catch_all_signals()
+}
+
+/// Lets SIGTERM end this process after all, if systemd sends it. At a shutdown, that would otherwise wait for a
+/// minute and a half.
+pub fn yield_to_shutdown() {
+    sys::OBEYS_MANAGER.store(Path::new(SYSTEMD_MARK).exists(), Ordering::Relaxed);
 }

@@ -5,19 +5,22 @@
 mod children;
 pub mod daemon;
 pub mod limits;
+pub mod lock;
 mod proc;
 mod process;
 mod pty;
 mod socket_path;
+mod succession;
 mod sys;
 mod tree;
 mod tty;
 
-pub use children::{Children, Exiting};
+pub use children::{Children, Exiting, Reaper};
 pub use proc::{Unknown, boot_id, own_executable};
 pub use process::Process;
 pub use pty::{Pty, Spawned};
 pub use socket_path::SocketPath;
+pub use succession::{Descriptor, Testament};
 pub use sys::{bound_spare_memory, release_free_memory, wake_promptly};
 pub use tree::{NOTIFIER_VARIABLE, Survivor, TASK_VARIABLE, Tree, left_behind};
 pub use tty::Tty;

@@ -5,7 +5,7 @@
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +14,7 @@ use medulla_model::screen::Size;
 use medulla_model::task::Exit;
 use nix::errno::Errno;
 use nix::libc;
+use nix::sys::resource::Resource;
 use nix::sys::signal::SigSet;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{ForkResult, fork, getppid, setsid};
@@ -35,7 +36,7 @@ const FAULTS: [c_int; 6] =
 const RESERVED_SIGNALS: [c_int; 2] = [32, 33];
 
 /// Whether a SIGTERM from init, or from whoever else has adopted this process, ends it.
-static OBEYS_MANAGER: AtomicBool = AtomicBool::new(false);
+pub static OBEYS_MANAGER: AtomicBool = AtomicBool::new(false);
 
 /// Carries on in an orphaned child, which has none of the launcher's descriptors.
 /// The process must still have only one thread, and no files of its own.
@@ -54,8 +55,7 @@ pub fn fork_clean() -> io::Result<()> {
 }
 
 /// Gives every signal a handler that does nothing. Unlike being ignored, that is not passed on by `exec`.
-pub fn catch_all_signals(obeys_manager: bool) -> io::Result<()> {
-    OBEYS_MANAGER.store(obeys_manager, Ordering::Relaxed);
+pub fn catch_all_signals() -> io::Result<()> {
     // SAFETY: it is all integers, and an optional function.
     let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
     action.sa_sigaction = shrug_off as *const () as usize;
@@ -145,10 +145,36 @@ pub fn start_session(command: &mut Command, mask: Mode, settings: Vec<Setting>, 
     unsafe { command.pre_exec(prepare) };
 }
 
-/// The niceness of a process, or for 0 of this thread.
-pub fn niceness(pid: u32) -> nix::Result<i32> {
+/// Says whether a descriptor stays open through `exec`.
+pub fn set_inheritable(fd: RawFd, is_inheritable: bool) -> nix::Result<()> {
+    let flags = if is_inheritable { 0 } else { libc::FD_CLOEXEC };
+    // SAFETY: it takes only numbers, and neither opens nor closes anything.
+    Errno::result(unsafe { libc::fcntl(fd, libc::F_SETFD, flags) }).map(drop)
+}
+
+/// Takes a descriptor that came through `exec`, and lets it go through no other.
+pub fn adopt(fd: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: it takes only numbers.
+    let flags = Errno::result(unsafe { libc::fcntl(fd, libc::F_GETFD) })?;
+    if fd <= libc::STDERR_FILENO || flags & libc::FD_CLOEXEC != 0 {
+        return Err(io::Error::other(format!("descriptor {fd} was not handed over")));
+    }
+    set_inheritable(fd, false)?;
+    // SAFETY: it is open and has no owner, as all that this program opens or adopts is closed on `exec`.
+    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+}
+
+/// A hard limit of a process, or for 0 of this one.
+pub fn hard_limit(pid: u32, resource: Resource) -> nix::Result<u64> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: it is given nothing to read, and writes one `rlimit`.
+    Errno::result(unsafe { libc::prlimit(pid as _, resource as _, std::ptr::null(), &raw mut limit) })?;
+    Ok(limit.rlim_max)
+}
+
+pub fn niceness() -> nix::Result<i32> {
     // SAFETY: it takes only numbers. Unlike the C library's, its answer is never negative.
-    let inverted = Errno::result(unsafe { libc::syscall(libc::SYS_getpriority, libc::PRIO_PROCESS, pid) })?;
+    let inverted = Errno::result(unsafe { libc::syscall(libc::SYS_getpriority, libc::PRIO_PROCESS, 0) })?;
     Ok(20 - inverted as i32)
 }
 

@@ -54,7 +54,8 @@ impl Event {
         Self::Output(format!("\x18\x1b[?1047l\x1b[m\r\n[medulla: {}]\r\n", printable(text)).into())
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
+    /// Adds its kind and payload.
+    pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Started { pid } => out.extend([1].into_iter().chain(pid.to_le_bytes())),
             Self::Output(bytes) => {
@@ -70,7 +71,7 @@ impl Event {
         }
     }
 
-    fn read(bytes: &[u8]) -> Option<Self> {
+    pub fn read(bytes: &[u8]) -> Option<Self> {
         Some(match *bytes {
             [1, a, b, c, d] => Self::Started { pid: u32::from_le_bytes([a, b, c, d]) },
             [2, ref output @ ..] => Self::Output(output.to_vec()),
@@ -111,6 +112,11 @@ impl Journal {
 
     pub fn create(&self, start: Offset) -> io::Result<Writer> {
         Ok(Writer { segment: self.create_segment(start)?, journal: self.clone(), end: start })
+    }
+
+    /// Carries on with the [`Writer::segment`] of a writer that had come as far as `end`.
+    pub fn continue_in(&self, file: File, start: Offset, end: Offset) -> Writer {
+        Writer { segment: Segment { file, start }, journal: self.clone(), end }
     }
 
     pub fn read_from(&self, offset: Offset) -> Reader {
@@ -170,6 +176,18 @@ pub struct Writer {
 impl Writer {
     pub fn end(&self) -> Offset {
         self.end
+    }
+
+    /// The file that it is writing, and the offset at which that starts.
+    pub fn segment(&self) -> (&File, Offset) {
+        (&self.segment.file, self.segment.start)
+    }
+
+    /// Ends the segment early, for a process that may not write so large a file.
+    pub fn begin_segment(&mut self) -> io::Result<()> {
+        self.segment.file.set_len(self.end - self.segment.start)?;
+        self.segment = self.journal.create_segment(self.end)?;
+        Ok(())
     }
 
     /// Appends a record. After a failure, trying again overwrites whatever part of it was written.
@@ -234,7 +252,11 @@ impl Reader {
         // Most records that a person waits for are short, and take one read.
         let mut head = [0; 512];
         let read = file.read_at(&mut head, position)?;
-        if read == 0 {
+        if read == 0 && position > 0 && self.journal.segment(self.offset).exists() {
+            // The segment was ended early.
+            self.segment = None;
+            return self.next();
+        } else if read == 0 {
             return Ok(None);
         }
         let length = head.first_chunk().and_then(record_length).ok_or_else(damaged)?;

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use medulla_model::task::TaskId;
+use medulla_os::Descriptor;
 use serde::{Deserialize, Serialize};
 
 use super::protocol::{Directive, FromKeeper, HeldInput, Inventory, Kept, Particulars, Program};
-use super::task::{Bulletin, Milestone, Remote, Surroundings, Task};
+use super::task::{Bulletin, Freeze, Milestone, Remote, Snapshot, Surroundings, Task};
 use crate::journal::Offset;
 
 pub struct Roster {
@@ -22,11 +23,25 @@ struct Enrolled {
 
 /// What the next server is told of a task.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Notes {
+struct Notes {
     kept: Kept,
     journal_end: Offset,
     held: Vec<HeldInput>,
     has_draft: bool,
+}
+
+/// A task and its notes, as one keeper hands them to the next.
+#[derive(Serialize, Deserialize)]
+pub struct HandedTask {
+    notes: Notes,
+    snapshot: Snapshot,
+}
+
+impl HandedTask {
+    /// What must stay open for it.
+    pub fn descriptors(&self) -> impl Iterator<Item = Descriptor> {
+        self.snapshot.descriptors()
+    }
 }
 
 impl Roster {
@@ -53,6 +68,32 @@ impl Roster {
         let notes = Notes { kept, journal_end, held: Vec::new(), has_draft: false };
         self.tasks.insert(id, Enrolled { remote, notes });
         Ok(spawned.shortfalls)
+    }
+
+    /// Halts every task, for as long as its [`Freeze`] is kept.
+    pub async fn freeze(&self) -> (HashMap<TaskId, Snapshot>, Vec<Freeze>) {
+        let (mut snapshots, mut freezes) = (HashMap::new(), Vec::new());
+        for (&id, task) in &self.tasks {
+            if let Some((snapshot, freeze)) = task.remote.freeze().await {
+                snapshots.insert(id, snapshot);
+                freezes.push(freeze);
+            }
+        }
+        (snapshots, freezes)
+    }
+
+    /// Joins snapshots to their notes, which must have taken in every bulletin by now.
+    pub fn hand_over(&self, snapshots: HashMap<TaskId, Snapshot>) -> Vec<HandedTask> {
+        let join = |(id, snapshot)| Some(HandedTask { notes: self.tasks.get(&id)?.notes.clone(), snapshot });
+        snapshots.into_iter().filter_map(join).collect()
+    }
+
+    pub fn take_over(&mut self, HandedTask { notes, snapshot }: HandedTask) {
+        let id = notes.kept.id;
+        match Task::take_over(snapshot, self.surroundings.clone()) {
+            Ok(remote) => drop(self.tasks.insert(id, Enrolled { remote, notes })),
+            Err(error) => tracing::error!(task = %id, "cannot take it over: {error:#}"),
+        }
     }
 
     pub fn direct(&mut self, id: TaskId, directive: Directive) {

@@ -1,17 +1,19 @@
 //! The keeper's main loop: it serves one server at a time, and sees that there is one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use medulla_local::{Daemon, Home, Listener};
 use medulla_model::task::TaskId;
-use medulla_os::{Children, limits};
+use medulla_os::limits::{self, Ceiling};
+use medulla_os::{Children, Reaper};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
+use super::handover::Handover;
 use super::protocol::{Binary, FromKeeper, Introduction, LEVEL, Particulars, Program, ToKeeper};
 use super::revival::Revival;
 use super::roster::Roster;
@@ -31,6 +33,7 @@ struct Keeper {
     introduction: Introduction,
     roster: Roster,
     bulletins: UnboundedReceiver<Bulletin>,
+    reaper: Reaper,
     server: Option<Connection>,
     /// A connection that takes the server's place if it turns out to be one.
     newcomer: Option<Connection>,
@@ -41,23 +44,35 @@ struct Keeper {
     is_quitting: bool,
 }
 
-pub async fn run(home: Home) -> Result<()> {
-    let listener = Listener::bind(&home, Daemon::Keeper)?;
+/// Is the keeper of `home`: afresh, or carrying on from `handover`.
+pub async fn run(home: Home, handover: Option<Handover>) -> Result<()> {
+    let (listener, server_program, tasks) = match handover {
+        Some(Handover { listener, server_program, tasks, .. }) => {
+            (Listener::take_over(&home, Daemon::Keeper, listener)?, server_program.into(), tasks)
+        }
+        None => (Listener::bind(&home, Daemon::Keeper)?, std::env::current_exe()?, Vec::new()),
+    };
     background::start_log(&home, Daemon::Keeper);
     let (post, bulletins) = unbounded_channel();
     let (is_followed, followed) = watch::channel(false);
-    let children = Children::default();
-    children.reap()?;
+    let (children, ceiling) = (Children::default(), Ceiling::own());
+    let reaper = Reaper::new(children.clone())?;
+    let mut roster =
+        Roster::new(Surroundings { home: home.clone(), children, ceiling, followed, bulletins: post });
+    for task in tasks {
+        roster.take_over(task);
+    }
     let release = env!("CARGO_PKG_VERSION").into();
     let mut keeper = Keeper {
-        roster: Roster::new(Surroundings { home: home.clone(), children, followed, bulletins: post }),
         home,
         listener,
         introduction: Introduction { level: LEVEL, release, binary: Binary::own()? },
+        roster,
         bulletins,
+        reaper,
         server: None,
         newcomer: None,
-        server_program: std::env::current_exe()?,
+        server_program,
         revival: None,
         is_followed,
         is_quitting: false,
@@ -74,12 +89,13 @@ impl Keeper {
             tokio::select! {
                 Some(bulletin) = self.bulletins.recv() => self.pass_on(bulletin),
                 Some(message) = async { Some(self.server.as_mut()?.receive().await) } => match message {
-                    Some(message) => self.obey(message),
+                    Some(message) => self.obey(message).await,
                     None => {
                         tracing::info!("lost the server");
                         self.do_without_server();
                     }
                 },
+                () = self.reaper.reap() => {}
                 accepted = self.listener.accept() => match accepted {
                     Ok(stream) => self.newcomer = Some(Connection::new(stream)),
                     Err(error) => {
@@ -115,7 +131,7 @@ impl Keeper {
         if let Some(mut last) = self.server.take() {
             last.close();
             while let Some(message) = last.receive().await {
-                self.obey(message);
+                self.obey(message).await;
             }
         }
         server.send(&FromKeeper::Introduction(self.introduction.clone().into()));
@@ -128,7 +144,7 @@ impl Keeper {
         self.revival = None;
     }
 
-    fn obey(&mut self, message: ToKeeper) {
+    async fn obey(&mut self, message: ToKeeper) {
         match message {
             ToKeeper::Hello(program) => self.server_program = program.into(),
             ToKeeper::Level(level) => {
@@ -144,7 +160,7 @@ impl Keeper {
             ToKeeper::Hold(input) => self.roster.hold(*input),
             ToKeeper::Release(id, input) => self.roster.release(id, input),
             ToKeeper::Draft(id, has_draft) => self.roster.set_draft(id, has_draft),
-            ToKeeper::MoveTo(_) => self.tell(&FromKeeper::Stayed("this keeper cannot move".into())),
+            ToKeeper::MoveTo(program) => self.move_to(program.as_ref()).await,
             ToKeeper::Quit => self.is_quitting = true,
         }
     }
@@ -158,6 +174,20 @@ impl Keeper {
             Ok(shortfalls) => self.tell(&FromKeeper::Shortfall(id, shortfalls.join(", and "))),
             Err(error) => self.tell(&FromKeeper::Failed(id, format!("{error:#}"))),
         }
+    }
+
+    /// It returns only if the keeper has to stay. No child is reaped meanwhile, as the main loop waits here.
+    async fn move_to(&mut self, program: &Path) {
+        tracing::info!("moving to {}", program.display());
+        let (snapshots, _freezes) = self.roster.freeze().await;
+        while let Ok(bulletin) = self.bulletins.try_recv() {
+            self.pass_on(bulletin);
+        }
+        let tasks = self.roster.hand_over(snapshots);
+        let handover = Handover::new(self.listener.hand_over(), self.server_program.clone().into(), tasks);
+        let Err(error) = handover.pass_to(program).await;
+        tracing::warn!("cannot move: {error:#}");
+        self.tell(&FromKeeper::Stayed(format!("{error:#}")));
     }
 
     fn pass_on(&mut self, bulletin: Bulletin) {

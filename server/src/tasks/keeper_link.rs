@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::LiveTask;
-use crate::keeper::protocol::{FIRST_LEVEL, FromKeeper, Inventory, LEVEL, PROTOCOL, ToKeeper};
+use crate::keeper::protocol::{Binary, FIRST_LEVEL, FromKeeper, Inventory, LEVEL, PROTOCOL, ToKeeper};
 
 pub struct KeeperLink {
     /// Taken at the start, as the system's name for it changes once the file is replaced.
@@ -28,12 +28,25 @@ impl KeeperLink {
 
     /// Connects, starting a keeper if need be.
     pub async fn connect(&self, home: &Home) -> Result<Inventory> {
+        match self.open(home, true).await? {
+            Some(inventory) => Ok(inventory),
+            None => self.open(home, false).await?.context("the keeper did not stay"),
+        }
+    }
+
+    /// `None` if the keeper was asked to move.
+    async fn open(&self, home: &Home, may_move: bool) -> Result<Option<Inventory>> {
         let stream = Daemon::Keeper.connect_or_start(home, &self.program).await?;
         let (mut reader, mut writer) = wire::open(stream, PROTOCOL, MAX_MESSAGE).await;
         writer.send(ToKeeper::Hello(self.program.clone().into())).await.ok();
         let (mut level, mut held) = (FIRST_LEVEL, Vec::new());
         let mut inventory = loop {
             match reader.recv().await.context("cannot take over the running tasks from their keeper")? {
+                FromKeeper::Introduction(said) if may_move && Binary::own()? != said.binary => {
+                    writer.send(ToKeeper::MoveTo(self.program.clone().into())).await.ok();
+                    while !matches!(reader.recv().await, Err(_) | Ok(FromKeeper::Stayed(_))) {}
+                    return Ok(None);
+                }
                 FromKeeper::Introduction(introduction) => level = introduction.level,
                 FromKeeper::Held(input) => held.push(*input),
                 FromKeeper::Inventory(inventory) => break inventory,
@@ -53,7 +66,7 @@ impl KeeperLink {
         });
         *self.keeper.lock() = Some((inventory.pid, orders));
         *self.reports.lock() = Some(reader);
-        Ok(inventory)
+        Ok(Some(inventory))
     }
 
     pub fn pid(&self) -> u32 {

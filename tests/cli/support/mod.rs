@@ -2,6 +2,7 @@ mod cluster;
 mod proxy;
 mod relay;
 mod sandbox;
+mod unprivileged;
 mod viewer;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use nix::unistd::Pid;
 pub use proxy::{Fault, Proxy};
 pub use relay::Relay;
 pub use sandbox::{Sandbox, succeed};
+pub use unprivileged::Unprivileged;
 pub use viewer::Viewer;
 
 /// How long a fact may take to become true before its test fails.

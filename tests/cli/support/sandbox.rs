@@ -55,6 +55,17 @@ impl Sandbox {
         self.directory.path()
     }
 
+    /// Puts a new copy of the program in place of any earlier one, and uses it from now on.
+    pub fn install(&mut self) {
+        self.program = self.path().join("medulla");
+        // If this process wrote it, another test's fork could keep it open, and it could not be run.
+        succeed(
+            Command::new("cp")
+                .args(["--remove-destination", env!("CARGO_BIN_EXE_medulla")])
+                .arg(&self.program),
+        );
+    }
+
     /// Sets a variable for every later command.
     pub fn set(&mut self, name: &'static str, value: &str) {
         self.variables.push((name, value.into()));

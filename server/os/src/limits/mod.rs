@@ -1,9 +1,11 @@
 //! Resource limits and priorities. A task gets its caller's, and a daemon sheds those of whoever started it.
 
+mod ceiling;
 mod setting;
 
 use std::collections::BTreeMap;
 
+pub use ceiling::Ceiling;
 use nix::sched::CpuSet;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 pub(crate) use setting::Setting;

@@ -67,7 +67,7 @@ impl Kind {
             Self::Limit(resource) => {
                 getrlimit(resource).map(|(soft, hard)| vec![soft as i64, hard as i64]).ok()?
             }
-            Self::Niceness => vec![sys::niceness(0).ok()?.into()],
+            Self::Niceness => vec![sys::niceness().ok()?.into()],
             Self::Policy => {
                 sys::policy().map(|(policy, priority)| vec![policy.into(), priority.into()]).ok()?
             }

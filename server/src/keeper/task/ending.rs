@@ -22,6 +22,11 @@ impl Ending {
         Self { tree: noted, round: Some(round.boxed()) }
     }
 
+    /// One whose last round is over.
+    pub fn between_rounds(tree: Tree) -> Self {
+        Self { tree: watch::channel(tree).1, round: None }
+    }
+
     pub fn tree(&self) -> Tree {
         self.tree.borrow().clone()
     }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::journal::Offset;
 use crate::keeper::protocol::Receipt;
 
@@ -15,7 +17,7 @@ const MAX_OWNERS_INPUT: usize = 16 << 20;
 /// it is far more than can go in ahead of that retry.
 const REMEMBERED_INPUTS: usize = 1 << 16;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Input {
     pub waiting: VecDeque<u8>,
     answered: Offset,

@@ -5,20 +5,27 @@ mod ending;
 mod input;
 mod launch;
 mod recorder;
+mod remote;
+mod snapshot;
+mod stage;
 
 use std::ffi::OsString;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 pub use bulletin::{Bulletin, Milestone};
 use ending::Ending;
 use input::Input;
 use launch::launch;
 use medulla_local::Home;
 use medulla_model::task::{Exit, TaskId};
-use medulla_os::limits::Limits;
+use medulla_os::limits::{Ceiling, Limits};
 use medulla_os::{Children, Exiting, Pty, Spawned, Tree};
 use recorder::Recorder;
+use remote::Instruction;
+pub use remote::{Freeze, Remote};
+pub use snapshot::Snapshot;
+use stage::{Intent, Stage};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
@@ -36,23 +43,18 @@ const ROOM_CHECK_PERIOD: Duration = Duration::from_millis(500);
 /// How long processes that outlive the program may go on printing.
 const LINGER: Duration = Duration::from_millis(250);
 
+const OUT_OF_TIME: &str = "the keeper has nearly used up the processor time that it was started with (ulimit -t); \
+                           end its tasks, and run `medulla server restart`";
+
 /// What all tasks share with the keeper's main loop.
 #[derive(Clone)]
 pub struct Surroundings {
     pub home: Home,
     pub children: Children,
+    pub ceiling: Ceiling,
     /// Whether a server is there to keep up with the journals.
     pub followed: watch::Receiver<bool>,
     pub bulletins: UnboundedSender<Bulletin>,
-}
-
-/// The main loop's hold on a task.
-pub struct Remote(UnboundedSender<Directive>);
-
-impl Remote {
-    pub fn direct(&self, directive: Directive) {
-        self.0.send(directive).ok();
-    }
 }
 
 pub struct Task {
@@ -67,38 +69,14 @@ pub struct Task {
     consumed: Offset,
     /// How far the journal may grow before the disk is checked again.
     room_until: Offset,
+    is_out_of_time: bool,
     intent: Intent,
     stage: Stage,
+    exiting: Option<Exiting>,
+    /// When to close the terminal of a program that has gone.
+    linger_until: Option<Instant>,
     pty: Option<Pty>,
     ending: Option<Ending>,
-}
-
-/// What the end of the program is to mean.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Intent {
-    Exit,
-    /// It was woken and has had no input, so its end is a failure to wake, and it is parked again.
-    OnTrial,
-    Park,
-    Kill,
-}
-
-enum Stage {
-    Running {
-        pid: u32,
-        exiting: Exiting,
-    },
-    /// The program has gone. Others may print for a moment longer, and a round of ending may be under way.
-    Lingering {
-        pid: u32,
-        exit: Exit,
-        until: Instant,
-    },
-    Parked {
-        exit: Exit,
-    },
-    /// Its exit is recorded, though the journal may have yet to take that.
-    Over,
 }
 
 impl Task {
@@ -110,6 +88,7 @@ impl Task {
         offset: Offset,
         surroundings: Surroundings,
     ) -> Result<(Remote, Spawned)> {
+        ensure!(!surroundings.ceiling.is_time_nearly_up(), OUT_OF_TIME);
         let journal = Journal::of(&surroundings.home, id);
         let journal = journal.create(offset).context("cannot create the task's journal")?;
         let (pty, spawned) = launch(&program, &limits)?;
@@ -122,8 +101,11 @@ impl Task {
             input: Input::default(),
             consumed: offset,
             room_until: 0,
+            is_out_of_time: false,
             intent: Intent::Exit,
             stage: Stage::Over,
+            exiting: None,
+            linger_until: None,
             pty: None,
             ending: None,
         };
@@ -132,18 +114,18 @@ impl Task {
     }
 
     fn set_going(self) -> Remote {
-        let (remote, directives) = unbounded_channel();
-        tokio::spawn(self.keep(directives));
+        let (remote, instructions) = unbounded_channel();
+        tokio::spawn(self.keep(instructions));
         Remote(remote)
     }
 
-    async fn keep(mut self, mut directives: UnboundedReceiver<Directive>) {
+    async fn keep(mut self, mut instructions: UnboundedReceiver<Instruction>) {
         while !matches!(self.stage, Stage::Over) || self.recorder.is_stuck() {
-            let has_room = self.has_room();
-            let may_read = !self.recorder.is_stuck()
-                && (!matches!(self.stage, Stage::Running { .. }) || has_room && !self.is_far_ahead());
+            // What is left when the program has gone is little, and is taken whatever else holds.
+            let lacks_room = self.stage.is_running() && !self.has_room();
+            let is_held = lacks_room || self.stage.is_running() && (self.is_far_ahead() || !self.has_time());
+            let may_read = !is_held && !self.recorder.is_stuck();
             let flush_at = self.recorder.flush_at();
-            let linger_until = self.linger_until();
             let waiting = self.input.waiting.as_slices().0;
             tokio::select! {
                 Some(is_open) = async { Some(self.recorder.read(self.pty.as_ref()?).await) }, if may_read => {
@@ -156,11 +138,17 @@ impl Task {
                 Some(written) = async { Some(self.pty.as_ref()?.write(waiting).await) }, if !waiting.is_empty() => {
                     self.input.waiting.drain(..written.unwrap_or(self.input.waiting.len()));
                 }
-                Some(directive) = directives.recv() => self.obey(directive),
-                () = async { sleep(ROOM_CHECK_PERIOD).await }, if !has_room && self.pty.is_some() => {}
+                Some(instruction) = instructions.recv() => match instruction {
+                    Instruction::Obey(directive) => self.obey(directive),
+                    Instruction::Freeze { answer, thawed } => {
+                        answer.send(self.snapshot()).ok();
+                        thawed.await.ok();
+                    }
+                },
+                () = async { sleep(ROOM_CHECK_PERIOD).await }, if lacks_room => {}
                 Ok(()) = self.surroundings.followed.changed() => {}
-                Some((pid, exit)) = self.stage.program_ended() => self.linger(pid, exit),
-                () = deadline::at(linger_until) => self.hang_up(),
+                Some(exit) = async { self.exiting.as_mut()?.await.ok() } => self.linger(exit),
+                () = deadline::at(self.linger_until) => self.hang_up(),
                 Some(outcome) = async { self.ending.as_mut()?.round_over().await } => self.end_round(outcome),
             }
             self.move_on();
@@ -175,34 +163,42 @@ impl Task {
         end < self.room_until
     }
 
+    /// Whether the keeper can afford to read more. At its limit it would be killed, and every task lost.
+    fn has_time(&mut self) -> bool {
+        if !self.is_out_of_time && self.surroundings.ceiling.is_time_nearly_up() {
+            self.is_out_of_time = true;
+            self.recorder.record(Event::notice(&format!("output is held, as {OUT_OF_TIME}")));
+        }
+        !self.is_out_of_time
+    }
+
     fn is_far_ahead(&self) -> bool {
         self.recorder.end() >= self.consumed + MAX_LEAD && *self.surroundings.followed.borrow()
     }
 
-    fn linger_until(&self) -> Option<Instant> {
-        match self.stage {
-            Stage::Lingering { until, .. } if self.pty.is_some() => Some(until),
-            _ => None,
-        }
-    }
-
     fn begin_run(&mut self, pty: Pty, pid: u32) {
-        self.stage = Stage::Running { pid, exiting: self.surroundings.children.watch(pid) };
+        self.stage = Stage::Running { pid };
+        self.exiting = Some(self.surroundings.children.watch(pid));
         self.pty = Some(pty);
         self.recorder.record(Event::Started { pid });
         self.recorder.record(Event::Resized(self.program.size.into()));
     }
 
-    fn linger(&mut self, pid: u32, exit: Exit) {
-        self.stage = Stage::Lingering { pid, exit, until: Instant::now() + LINGER };
+    fn linger(&mut self, exit: Exit) {
+        if let Stage::Running { pid } = self.stage {
+            self.stage = Stage::Lingering { pid, exit };
+        }
+        self.exiting = None;
         self.input.waiting.clear();
         if let Some(pty) = &mut self.pty {
             pty.release_slave();
+            self.linger_until = Some(Instant::now() + LINGER);
         }
     }
 
     /// Closes the terminal. The kernel then sends SIGHUP to its session's leader, whoever's that is.
     fn hang_up(&mut self) {
+        self.linger_until = None;
         if let Some(pty) = self.pty.take() {
             self.recorder.read_rest(&pty);
         }
@@ -213,14 +209,14 @@ impl Task {
         if self.pty.is_some() || self.is_being_ended() {
             return;
         }
-        match (&self.stage, self.intent) {
-            (&Stage::Lingering { exit, .. }, Intent::Park | Intent::OnTrial) => {
+        match (self.stage, self.intent) {
+            (Stage::Lingering { exit, .. }, Intent::Park | Intent::OnTrial) => {
                 self.recorder.record(Event::Parked);
                 self.stage = Stage::Parked { exit };
                 self.intent = Intent::OnTrial;
                 self.ending = None;
             }
-            (&Stage::Lingering { exit, .. }, _) | (&Stage::Parked { exit }, Intent::Kill) => {
+            (Stage::Lingering { exit, .. }, _) | (Stage::Parked { exit }, Intent::Kill) => {
                 self.recorder.record(Event::Exited(exit));
                 self.stage = Stage::Over;
             }
@@ -252,7 +248,7 @@ impl Task {
 
     /// There is no receipt from a task that is about to end: its end is the answer.
     fn take_input(&mut self, id: Option<u64>, bytes: Vec<u8>) -> Option<Receipt> {
-        match (&self.stage, self.intent) {
+        match (self.stage, self.intent) {
             (_, Intent::Park) => Some(Receipt::Dormant),
             (Stage::Running { .. }, _) if self.pty.is_none() => Some(Receipt::Full),
             (Stage::Running { .. }, _) => {
@@ -280,10 +276,7 @@ impl Task {
     }
 
     fn park(&mut self) {
-        if matches!(self.stage, Stage::Running { .. })
-            && self.intent != Intent::Kill
-            && !self.is_being_ended()
-        {
+        if self.stage.is_running() && self.intent != Intent::Kill && !self.is_being_ended() {
             self.intent = Intent::Park;
             self.ending = Some(Ending::begin(self.tree()));
         }
@@ -307,11 +300,7 @@ impl Task {
 
     /// What is on its terminal. That is all that parking ends: what an agent has left to run on its own stays.
     fn tree(&self) -> Tree {
-        let session = match self.stage {
-            Stage::Running { pid, .. } | Stage::Lingering { pid, .. } => Some(pid),
-            Stage::Parked { .. } | Stage::Over => None,
-        };
-        Tree::new(None, std::process::id(), session)
+        Tree::new(None, std::process::id(), self.stage.session())
     }
 
     fn is_being_ended(&self) -> bool {
@@ -329,13 +318,5 @@ impl Task {
 
     fn tell_server(&self, message: FromKeeper) {
         self.surroundings.bulletins.send(Bulletin::ForServer(message)).ok();
-    }
-}
-
-impl Stage {
-    /// Waits for the end of the program, if one is running. Cancel safe.
-    async fn program_ended(&mut self) -> Option<(u32, Exit)> {
-        let Self::Running { pid, exiting } = self else { return None };
-        Some((*pid, exiting.await.expect("a watch lasts until its child ends")))
     }
 }

@@ -1,18 +1,21 @@
 //! Gathers a task's output into the records of its journal, and reports each one.
 
 use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
 use std::mem;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use medulla_local::now;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
-use medulla_os::Pty;
+use medulla_os::{Descriptor, Pty};
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
 use super::bulletin::{Bulletin, Milestone};
-use crate::journal::{self, Event, MAX_OUTPUT, Offset};
+use crate::journal::{self, Event, Journal, MAX_OUTPUT, Offset};
 
 /// Output that follows a record this closely waits for more, so that a flood makes few records.
 const GATHER: Duration = Duration::from_millis(2);
@@ -38,6 +41,23 @@ pub struct Recorder {
     next_flush: Instant,
 }
 
+/// A recorder, as one keeper hands it to the next.
+#[derive(Serialize, Deserialize)]
+pub struct HandedRecorder {
+    pub segment: Descriptor,
+    segment_start: Offset,
+    end: Offset,
+    unwritten: Vec<HandedRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct HandedRecord {
+    milliseconds: u64,
+    /// As the journal would have it.
+    #[serde(with = "serde_bytes")]
+    event: Vec<u8>,
+}
+
 impl Recorder {
     pub fn new(task: TaskId, journal: journal::Writer, bulletins: UnboundedSender<Bulletin>) -> Self {
         Self {
@@ -50,6 +70,33 @@ impl Recorder {
             unwritten: VecDeque::new(),
             next_flush: Instant::now(),
         }
+    }
+
+    pub fn hand_over(&mut self) -> HandedRecorder {
+        self.flush();
+        let record = |(at, event): &(Timestamp, Event)| {
+            let mut record = HandedRecord { milliseconds: at.0, event: Vec::new() };
+            event.write(&mut record.event);
+            record
+        };
+        let (file, segment_start) = self.journal.segment();
+        let unwritten = self.unwritten.iter().map(record).collect();
+        HandedRecorder { segment: Descriptor::of(file), segment_start, end: self.end(), unwritten }
+    }
+
+    pub fn take_over(
+        task: TaskId,
+        journal: &Journal,
+        handed: HandedRecorder,
+        bulletins: UnboundedSender<Bulletin>,
+    ) -> Result<Self> {
+        let writer = journal.continue_in(handed.segment.inherit()?.into(), handed.segment_start, handed.end);
+        let mut recorder = Self::new(task, writer, bulletins);
+        for HandedRecord { milliseconds, event } in handed.unwritten {
+            let event = Event::read(&event).context("a record is of an unknown kind")?;
+            recorder.unwritten.push_back((Timestamp(milliseconds), event));
+        }
+        Ok(recorder)
     }
 
     pub fn end(&self) -> Offset {
@@ -112,7 +159,7 @@ impl Recorder {
 
     fn write(&mut self) {
         while let Some((at, event)) = self.unwritten.front() {
-            if let Err(error) = self.journal.append(*at, event) {
+            if let Err(error) = append(&mut self.journal, *at, event) {
                 tracing::warn!(task = %self.task, "cannot write the journal: {error}");
                 self.next_flush = Instant::now() + RETRY;
                 return;
@@ -121,5 +168,16 @@ impl Recorder {
             self.bulletins.send(Bulletin::Appended { task: self.task, journal_end, milestone }).ok();
             self.unwritten.pop_front();
         }
+    }
+}
+
+/// A keeper under a limit on file size makes shorter segments.
+fn append(journal: &mut journal::Writer, at: Timestamp, event: &Event) -> io::Result<()> {
+    match journal.append(at, event) {
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            journal.begin_segment()?;
+            journal.append(at, event)
+        }
+        outcome => outcome,
     }
 }
