@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use medulla_link::mailbox::messages::{Owner, Role};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Host, HostEvent, Link, MailboxKey, ShareKeys, ViewerEvent};
+use medulla_model::protocol::{Reply, Request, Subscribe};
 use medulla_model::screen::{ACK_EVERY, Glyph, Patches, Received, Replica, Screen, Sender, Size, Style};
 use medulla_model::share::RelayAccess;
 use medulla_model::task::TaskId;
-use medulla_model::viewer::{Reply, Request};
 use nix::sys::signal::Signal;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -62,12 +62,12 @@ async fn host(mut host: Host) {
                 let mut patches = Patches::from(Arc::new(screen.clone()));
                 for (visitor, sender) in &mut viewers {
                     while let Ok(request) = visitor.requests.try_recv() {
-                        if let Request::Ack { seq, .. } = request {
+                        if let Ok(Some(Request::Ack { seq, .. })) = Request::decode(&request) {
                             sender.ack(seq);
                         }
                     }
                     if let Some(frame) = sender.ready_at().and_then(|_| sender.frame(&mut patches, Duration::ZERO)) {
-                        visitor.replies.send(Reply::Frame(TaskId(1), frame)).await.ok();
+                        visitor.replies.send(Reply::Frame(TaskId(1), frame).encode()).await.ok();
                     }
                 }
             }
@@ -82,14 +82,15 @@ async fn view(link: Link, task: TaskId, delays: Delays) {
         match viewer.next().await.unwrap() {
             ViewerEvent::Connected => {
                 replica.reconnect();
-                viewer.send(Request::Subscribe { task, max_fps: 30, resync: false }).await;
+                viewer.send(Request::Subscribe(Subscribe { task, max_fps: 30, resync: false }).encode());
             }
-            ViewerEvent::Reply(Reply::Frame(_, frame)) => {
+            ViewerEvent::Reply(reply) => {
+                let Some(Reply::Frame(_, frame)) = Reply::decode(&reply).unwrap() else { continue };
                 assert_eq!(replica.receive(&frame), Ok(Received::Applied));
                 let drawn = replica.screen().unwrap().title.parse().map_or(clock(), Duration::from_secs_f64);
                 delays.lock().unwrap().push(clock().saturating_sub(drawn));
                 if frame.seq.is_multiple_of(ACK_EVERY) {
-                    viewer.send(Request::Ack { task, seq: frame.seq }).await;
+                    viewer.send(Request::Ack { task, seq: frame.seq }.encode());
                 }
             }
             _ => {}

@@ -4,18 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result};
+use medulla_model::protocol::Call;
 use medulla_model::text::printable;
-use medulla_model::viewer::{Answer, Query};
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
-use crate::connection::{Connection, Patience, Target, Unreachable};
 use crate::output::say;
 use crate::remotes::Remote;
-
-/// The least time between two tries at a remote that is away.
-const RETRY: Duration = Duration::from_secs(1);
+use crate::session::{Patience, Session, Target};
 
 /// How long a remote that has been reached may take over one question.
 const ANSWER: Duration = Duration::from_secs(5);
@@ -63,45 +60,16 @@ pub fn background() -> &'static Handle {
 }
 
 /// Puts one question to a machine that may be away.
-pub async fn ask(machine: Target, patience: Patience, query: Query) -> Result<Answer> {
-    let mut connection = Connection::with_patience(machine, patience).await?;
-    timeout(ANSWER, connection.ask(query)).await.context("the host does not answer")?
-}
-
-/// Connects to one machine among several, and again after each failure.
-pub struct Dialler {
-    machine: Target,
-    last_try: Option<Instant>,
-}
-
-impl Dialler {
-    pub fn new(machine: Target) -> Self {
-        Self { machine, last_try: None }
-    }
-
-    /// The first try is brief, so that a machine that is away is soon known to be.
-    pub async fn next(&mut self) -> Result<Connection> {
-        if let Some(last_try) = self.last_try {
-            sleep_until(last_try + RETRY).await;
-        }
-        let patience =
-            if self.last_try.replace(Instant::now()).is_some() { Patience::Usual } else { Patience::Brief };
-        let mut connection = Connection::with_patience(self.machine.clone(), patience).await?;
-        connection.set_patience(Patience::Brief);
-        Ok(connection)
-    }
-}
-
-/// Why a remote cannot be used, without its name.
-pub fn reason(error: &Error) -> String {
-    error
-        .downcast_ref::<Unreachable>()
-        .map_or_else(|| format!("{error:#}"), |unreachable| unreachable.reason.clone())
+pub async fn ask<C: Call>(machine: Target, patience: Patience, call: C) -> Result<C::Answer> {
+    let session = Session::open(machine, patience);
+    let answer = session.call(call);
+    session.reached().await?;
+    timeout(ANSWER, answer).await.context("the host does not answer")?
 }
 
 /// Says on stderr that a remote is left out.
-pub fn warn(machine: &Target, error: &Error) {
+pub fn warn(machine: &Target, reason: &str) {
     if let Some(remote) = machine.remote() {
-        say!("medulla: {}", printable(&remote.unreachable_because(&reason(error))));
+        say!("medulla: {}", printable(&remote.unreachable_because(reason)));
     }
 }

@@ -13,7 +13,7 @@ use medulla_model::transcript::{Block, Kind, Part, Rev, Seq, styled};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::connection::Target;
+use crate::session::Target;
 
 /// Writes `value` and a line end. DEL and the C1 controls are escaped too, which JSON does not ask for.
 pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -35,9 +35,9 @@ impl serde_json::ser::Formatter for EscapeControls {
 }
 
 /// A value that is written as a string.
-struct Text<T>(T);
+struct AsString<T>(T);
 
-impl<T: Display> Serialize for Text<T> {
+impl<T: Display> Serialize for AsString<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&self.0)
     }
@@ -52,9 +52,9 @@ pub fn event(machine: &Target, event: &Event) -> Value {
     let (exit_code, signal) = event.state.map(State::code_and_signal).unwrap_or_default();
     let object = json!({
         "id": event.id,
-        "at": Text(event.at),
+        "at": AsString(event.at),
         "kind": event.kind(),
-        "task": Text(event.task),
+        "task": AsString(event.task),
         "name": machine.qualify(&event.name),
         "state": event.state.map(State::name),
         "text": event.text,
@@ -67,10 +67,10 @@ pub fn event(machine: &Target, event: &Event) -> Value {
 pub fn task(machine: &Target, info: &TaskInfo) -> Value {
     let (exit_code, signal) = info.state.code_and_signal();
     let object = json!({
-        "id": Text(info.id),
+        "id": AsString(info.id),
         "name": machine.qualify(&info.name),
         "state": info.state.name(),
-        "state_since": Text(info.state_since),
+        "state_since": AsString(info.state_since),
         "question": info.question,
         "pid": info.pid,
         "exit_code": exit_code,
@@ -79,8 +79,8 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
         "cwd": info.cwd,
         "cols": info.size.cols(),
         "rows": info.size.rows(),
-        "parent": info.parent.map(Text),
-        "created_at": Text(info.created_at),
+        "parent": info.parent.map(AsString),
+        "created_at": AsString(info.created_at),
         "rev": info.rev,
         "shared": info.watchers.is_some(),
         "viewers": info.watchers.unwrap_or(0),
@@ -91,14 +91,14 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
 pub fn share(share: &ShareInfo) -> Value {
     let tasks = match &share.grant.scope {
         Scope::All => None,
-        Scope::Only(tasks) => Some(tasks.iter().map(Text).collect::<Vec<_>>()),
+        Scope::Only(tasks) => Some(tasks.iter().map(AsString).collect::<Vec<_>>()),
     };
     json!({
-        "id": Text(share.id),
+        "id": AsString(share.id),
         "all": tasks.is_none(),
         "tasks": tasks.unwrap_or_default(),
         "names": share.names,
-        "expires_at": share.grant.expires_at.map(Text),
+        "expires_at": share.grant.expires_at.map(AsString),
         "viewers": share.viewers,
         "relay": share.relay,
         "trouble": share.trouble,
@@ -109,7 +109,7 @@ pub fn share(share: &ShareInfo) -> Value {
 struct JsonPart<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     remote: Option<&'a str>,
-    task: Text<TaskId>,
+    task: AsString<TaskId>,
     id: Option<Cow<'a, str>>,
     stream: &'static str,
     seq: Seq,
@@ -122,8 +122,8 @@ struct JsonPart<'a> {
     continues: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     deleted: bool,
-    created_at: Text<Timestamp>,
-    updated_at: Text<Timestamp>,
+    created_at: AsString<Timestamp>,
+    updated_at: AsString<Timestamp>,
 }
 
 pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl Serialize + use<'a> {
@@ -132,7 +132,7 @@ pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl S
     let message = block.message.as_ref();
     JsonPart {
         remote: machine.remote().map(|remote| remote.name.as_str()),
-        task: Text(block.task),
+        task: AsString(block.task),
         id: (!is_task).then(|| {
             message.map_or_else(|| part.id.to_string().into(), |message| message.id.as_str().into())
         }),
@@ -140,12 +140,17 @@ pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl S
         seq: part.seq,
         rev: part.rev,
         role: message.map(|message| message.role.name()),
-        kind: message.map_or(if is_task { "task" } else { "output" }, |message| message.kind.name()),
-        text: (!deleted).then(|| styled::plain(part.text)),
+        kind: match (block.kind, message) {
+            (Kind::Unknown, _) => "unknown",
+            (Kind::Removed, _) => "task",
+            (_, Some(message)) => message.kind.name(),
+            (_, None) => "output",
+        },
+        text: block.kind.has_text().then(|| styled::plain(part.text)),
         continues: part.continues,
         deleted,
-        created_at: Text(part.created_at),
-        updated_at: Text(part.updated_at),
+        created_at: AsString(part.created_at),
+        updated_at: AsString(part.updated_at),
     }
 }
 
@@ -155,7 +160,7 @@ pub fn screen(task: TaskId, screen: &Screen) -> Value {
         .iter()
         .map(|row| json!({"text": row.text(), "runs": Value::from_iter(row.runs().iter().map(run))}));
     json!({
-        "task": Text(task),
+        "task": AsString(task),
         "cols": screen.size.cols(),
         "rows": screen.size.rows(),
         "title": screen.title,

@@ -2,7 +2,6 @@
 
 mod caller;
 pub mod commands;
-mod connection;
 mod dashboard;
 mod describe;
 mod duration;
@@ -14,6 +13,7 @@ mod moment;
 mod output;
 mod prompt;
 mod remotes;
+mod session;
 mod table;
 mod time_limit;
 mod watch;

@@ -7,7 +7,8 @@ use medulla_model::transcript::{Message, MessageKind, Part, Role};
 use crate::describe::{clip, local_time};
 
 /// Tool calls and results are folded to this many lines, each this wide.
-const FOLD: (usize, usize) = (12, 300);
+const FOLDED_LINES: usize = 12;
+const FOLDED_WIDTH: usize = 300;
 
 /// A heading with the time and the speaker, then the text, indented. It is coloured with SGR sequences.
 pub fn render(message: &Message, part: Part<'_>, folded: bool) -> String {
@@ -35,9 +36,9 @@ pub fn render(message: &Message, part: Part<'_>, folded: bool) -> String {
         part.text.into()
     };
     let lines: Vec<_> = text.trim_end().lines().collect();
-    let shown = if is_folded && lines.len() > FOLD.0 + 1 { FOLD.0 } else { lines.len() };
+    let shown = if is_folded && lines.len() > FOLDED_LINES + 1 { FOLDED_LINES } else { lines.len() };
     for line in &lines[..shown] {
-        out += format!("  {}", if is_folded { clip(line, FOLD.1) } else { (*line).into() }).trim_end();
+        out += format!("  {}", if is_folded { clip(line, FOLDED_WIDTH) } else { (*line).into() }).trim_end();
         out.push('\n');
     }
     if shown < lines.len() {

@@ -3,6 +3,7 @@
 //! The keeper owns the ptys and writes a journal of each. The server is a projection of those
 //! journals: it can die at any moment, and its successor carries on from the last commit.
 
+mod api;
 mod background;
 mod conversation;
 mod deadline;
@@ -14,14 +15,12 @@ mod keeper;
 mod keyboard;
 mod memory;
 mod notify;
-mod owner;
 mod recordings;
 mod server;
 mod shares;
 mod state;
 mod store;
 mod tasks;
-mod viewer;
 
 use anyhow::Result;
 use medulla_local::{Daemon, Home};

@@ -11,8 +11,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::api::{Owner, serve_guest};
 use crate::background;
-use crate::owner::Owner;
 use crate::shares::{RunRelay, Shares};
 use crate::tasks::Tasks;
 
@@ -27,7 +27,8 @@ pub async fn run(home: Home, run_relay: RunRelay, bulk: Handle) -> Result<()> {
     let listener = Listener::bind(&home, Daemon::Server)?;
     background::start_log(&home, Daemon::Server);
     let tasks = Tasks::recover(home, bulk).await?;
-    let owner = Owner { shares: Shares::recover(tasks.clone(), run_relay).await?, tasks: tasks.clone() };
+    let owner =
+        Owner { shares: Shares::recover(tasks.clone(), run_relay, serve_guest).await?, tasks: tasks.clone() };
     background::report_ready()?;
 
     let (connections, stopped) = (TaskTracker::new(), CancellationToken::new());

@@ -6,10 +6,6 @@ use std::os::unix::net::{UnixListener, UnixStream};
 
 use crate::support::*;
 
-fn framed(message: &[u8]) -> Vec<u8> {
-    [&(message.len() as u32).to_be_bytes(), message].concat()
-}
-
 #[test]
 fn mistakes_are_named_and_leave_no_task_behind() {
     let sandbox = Sandbox::new();
@@ -62,12 +58,12 @@ fn garbage_on_the_socket_costs_only_its_connection() {
     let sandbox = Sandbox::new();
     sandbox.run("t", "gate");
     let (pids, greeting) =
-        (sandbox.pids(), framed(format!("medulla viewer {}", medulla_model::viewer::VERSION).as_bytes()));
+        (sandbox.pids(), framed(format!("medulla viewer {}", medulla_model::protocol::VERSION).as_bytes()));
     for (sent, cause) in [
         (b"GET / HTTP/1.1\r\n\r\n".to_vec(), "does not speak medulla's protocol"),
         (framed(b"medulla viewer 999"), "version 999"),
         ([&greeting[..], &[0x7f, 0, 0, 0]].concat(), "over the limit"),
-        ([greeting.clone(), framed(&[0xff; 9])].concat(), "unreadable"),
+        ([greeting.clone(), framed(&[0, 0xff, 0xff])].concat(), "unreadable"),
     ] {
         let mut socket = UnixStream::connect(sandbox.home.join("server.sock")).unwrap();
         socket.set_read_timeout(Some(DEADLINE)).unwrap();

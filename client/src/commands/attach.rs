@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use crate::connection::Connection;
+use crate::session::{Patience, Session};
 use crate::watch::{self, Watch};
 
 /// Watch a task's screen, or work in it
@@ -39,15 +39,15 @@ pub struct Attach {
 
 impl Attach {
     pub async fn execute(self) -> Result<ExitCode> {
-        let (connection, task) = match self.interactive {
-            true => Connection::to_own_task(&self.task).await?,
-            false => Connection::to_task(&self.task).await?,
+        let (session, task) = match self.interactive {
+            true => Session::to_own_task(&self.task, Patience::Lasting).await?,
+            false => Session::to_task(&self.task, Patience::Lasting).await?,
         };
         ensure!(
             !self.interactive || !task.state.has_ended(),
             "'{}' has ended; without -i, attach shows its last screen",
             task.name
         );
-        Watch::new(self.fps, self.interactive)?.run(connection, task).await
+        Watch::new(self.fps, self.interactive)?.run(session, task).await
     }
 }

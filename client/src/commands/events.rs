@@ -6,14 +6,13 @@ use anyhow::Result;
 use medulla_model::event::{Event, EventId, EventsQuery};
 use medulla_model::text::printable;
 use medulla_model::time::Timestamp;
-use medulla_model::viewer::Query;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
-use crate::connection::{Connection, Patience, Target, unpack};
-use crate::fleet::{Dialler, Roll};
+use crate::fleet::Roll;
 use crate::output::{self, say};
+use crate::session::{Health, Patience, Session, Target, Unreachable};
 use crate::{describe, fleet, json};
 
 /// How many past events are shown when no option says.
@@ -59,7 +58,8 @@ pub struct Events {
 
 impl Events {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
+        let patience = if self.no_follow { Patience::Usual } else { Patience::Lasting };
+        let (session, task) = Session::to_tasks(self.task.as_deref(), patience).await?;
         let last = self.last.or(self.since.is_none().then_some(RECENT));
         let query = EventsQuery {
             task: task.map(|task| task.id),
@@ -68,12 +68,11 @@ impl Events {
             follow: false,
         };
         if !self.no_follow {
-            connection.set_patience(Patience::Endless);
             output::exit_when_unread();
         }
-        let (pages, inbox) = mpsc::channel(1);
+        let (batches, inbox) = mpsc::channel(1);
         let covers_remotes = self.task.is_none() && self.since.is_none() && !self.local;
-        let (mut feed, mut roll) = (Feed { query, follows: !self.no_follow, pages }, Roll::new());
+        let (mut feed, mut roll) = (Feed { query, follows: !self.no_follow, batches }, Roll::new());
         let unread = feed.clone();
         let update = move |roll: &mut Roll<JoinHandle<()>>| {
             let gone = roll.update(|machine| fleet::background().spawn(unread.clone().read_remote(machine)));
@@ -89,43 +88,43 @@ impl Events {
                 }
             };
             tokio::select! {
-                outcome = feed.read(&mut connection) => outcome,
+                outcome = feed.read(&session) => outcome,
                 failed = updating, if covers_remotes => failed,
             }
         };
         tokio::try_join!(reading, printing).map(drop)
     }
 
-    async fn print(&self, mut inbox: mpsc::Receiver<Page>, has_remotes: bool) -> Result<()> {
-        let (mut out, mut pages) = (output::stdout(), Vec::new());
+    async fn print(&self, mut inbox: mpsc::Receiver<Batch>, has_remotes: bool) -> Result<()> {
+        let (mut out, mut batches) = (output::stdout(), Vec::new());
         if has_remotes {
             let gathering = async {
-                while let Some(page) = inbox.recv().await {
-                    pages.push(page);
+                while let Some(batch) = inbox.recv().await {
+                    batches.push(batch);
                 }
             };
             timeout(GATHER, gathering).await.ok();
         }
         loop {
-            for (machine, event) in in_order_of_time(&pages) {
+            for (machine, event) in in_order_of_time(&batches) {
                 match self.json {
                     true => json::write_line(&mut out, &json::event(machine, event))?,
                     false => writeln!(out, "{}", line(machine, event))?,
                 }
             }
             out.flush()?;
-            let Some(page) = inbox.recv().await else { return Ok(()) };
-            pages = vec![page];
+            let Some(batch) = inbox.recv().await else { return Ok(()) };
+            batches = vec![batch];
         }
     }
 }
 
 /// A clock may go back, and a machine's events must still come in the order of their ids.
-fn in_order_of_time(pages: &[Page]) -> impl Iterator<Item = (&Target, &Event)> {
+fn in_order_of_time(batches: &[Batch]) -> impl Iterator<Item = (&Target, &Event)> {
     let (mut latest, mut events) = (BTreeMap::new(), Vec::new());
-    for Page { machine, events: page } in pages {
+    for Batch { machine, events: batch } in batches {
         let latest: &mut Timestamp = latest.entry(machine.remote()).or_default();
-        for event in page {
+        for event in batch {
             *latest = event.at.max(*latest);
             events.push((*latest, machine, event));
         }
@@ -134,7 +133,7 @@ fn in_order_of_time(pages: &[Page]) -> impl Iterator<Item = (&Target, &Event)> {
     events.into_iter().map(|(_, machine, event)| (machine, event))
 }
 
-struct Page {
+struct Batch {
     machine: Target,
     events: Vec<Event>,
 }
@@ -144,44 +143,56 @@ struct Page {
 struct Feed {
     query: EventsQuery,
     follows: bool,
-    pages: mpsc::Sender<Page>,
+    batches: mpsc::Sender<Batch>,
 }
 
 impl Feed {
-    async fn read(&mut self, connection: &mut Connection) -> Result<()> {
+    async fn read(&mut self, session: &Session) -> Result<()> {
         loop {
-            let page = unpack!(connection.ask(Query::Events(self.query.clone())).await?, Events);
-            if page.events.is_empty() && !self.follows {
+            let batch = session.call(self.query.clone()).await?;
+            if batch.events.is_empty() && !self.follows {
                 return Ok(());
             }
-            self.query = EventsQuery { since: page.through, last: None, follow: self.follows, ..self.query };
-            self.pages.send(Page { machine: connection.target.clone(), events: page.events }).await.ok();
+            self.query = EventsQuery { since: batch.through, last: None, follow: self.follows, ..self.query };
+            self.batches.send(Batch { machine: session.target().clone(), events: batch.events }).await.ok();
         }
     }
 
     /// Says so when the remote goes away and when it is back, and reads on from the same event.
     async fn read_remote(mut self, machine: Target) {
-        let (mut dialler, mut absence) = (Dialler::new(machine.clone()), None);
-        loop {
-            let reading = async {
-                let mut connection = dialler.next().await?;
-                if absence.is_some() {
-                    // A host also takes connections to a share that has ended.
-                    connection.ask(Query::Grant).await?;
-                    absence = None;
-                    machine.remote().inspect(|remote| say!("medulla: {} is reachable again", remote.name));
+        let patience = if self.follows { Patience::Persistent } else { Patience::Brief };
+        let session = Session::open(machine, patience);
+        tokio::select! {
+            outcome = self.read(&session) => {
+                if let Err(error) = outcome {
+                    fleet::warn(session.target(), &Unreachable::reason(&error));
                 }
-                self.read(&mut connection).await
-            };
-            let Err(error) = reading.await else { return };
-            if absence.replace(fleet::reason(&error)) != absence {
-                fleet::warn(&machine, &error);
             }
-            if !self.follows {
-                return;
-            }
+            () = tell_of_absences(&session) => {}
         }
     }
+}
+
+/// It never returns.
+async fn tell_of_absences(session: &Session) {
+    let (mut health, mut was_away) = (session.health(), false);
+    while health.changed().await.is_ok() {
+        match &*health.borrow_and_update() {
+            Health::Away(reason) => {
+                was_away = true;
+                fleet::warn(session.target(), reason);
+            }
+            Health::Connected if was_away => {
+                was_away = false;
+                session
+                    .target()
+                    .remote()
+                    .inspect(|remote| say!("medulla: {} is reachable again", remote.name));
+            }
+            _ => {}
+        }
+    }
+    std::future::pending().await
 }
 
 fn line(machine: &Target, event: &Event) -> String {

@@ -1,11 +1,10 @@
 use std::io::Write;
 
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::text::printable;
-use medulla_model::viewer::Query;
 
-use crate::connection::{Connection, unpack};
+use crate::session::{Patience, Session};
 use crate::{json, output};
 
 /// Say which evidence decided a task's state, and where its conversation comes from
@@ -26,11 +25,8 @@ pub struct Explain {
 
 impl Explain {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_task(&self.task).await?;
-        let lines = unpack!(
-            connection.command_or_ask(Control::Explain(task.id), Query::Explain(task.id)).await?,
-            Explanation
-        );
+        let (session, task) = Session::to_task(&self.task, Patience::Usual).await?;
+        let lines = session.call(calls::Explain { task: task.id }).await?.lines;
         let mut out = output::stdout();
         if self.json {
             json::write_line(&mut out, &serde_json::Value::from_iter(lines))?;

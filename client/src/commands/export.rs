@@ -1,15 +1,14 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::recording::{Exported, PlaybackQuery};
 use medulla_model::screen::{Screen, Size};
 use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
-use medulla_model::viewer::Query;
 use serde_json::json;
 
-use crate::connection::{Connection, unpack};
+use crate::session::{Patience, Session};
 use crate::watch::{self, Painter};
 use crate::{json, output};
 
@@ -31,25 +30,26 @@ pub struct Export {
 
 impl Export {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_task(&self.task).await?;
+        let (session, task) = Session::to_task(&self.task, Patience::Usual).await?;
         let mut cast = Cast { out: output::stdout(), task, span: None };
-        match connection.target.is_local() {
-            true => copy_output(&mut connection, &mut cast).await?,
-            false => paint_screens(&mut connection, &mut cast).await?,
+        match session.target().is_local() {
+            true => copy_output(&session, &mut cast).await?,
+            false => paint_screens(&session, &mut cast).await?,
         }
         Ok(cast.out.flush()?)
     }
 }
 
-async fn copy_output(connection: &mut Connection, cast: &mut Cast<impl Write>) -> Result<()> {
+async fn copy_output(session: &Session, cast: &mut Cast<impl Write>) -> Result<()> {
     let mut cursor = None;
     loop {
-        let page = unpack!(connection.command(Control::Export(cast.task.id, cursor)).await?, Export);
+        let page = session.call(calls::ExportQuery { task: cast.task.id, from: cursor }).await?;
         for (at, event) in page.events {
             match event {
                 Exported::Screen(patch) => cast.write(at, patch.size, &watch::paint(&patch.apply(None)?))?,
                 Exported::Output(text) => cast.write(at, None, &text)?,
                 Exported::Resized(size) => cast.write(at, Some(size), "")?,
+                Exported::Unknown => {}
             }
         }
         cursor = page.next;
@@ -60,11 +60,11 @@ async fn copy_output(connection: &mut Connection, cast: &mut Cast<impl Write>) -
 }
 
 /// A link's host is not trusted with a terminal, so it sends screens, and they are painted here.
-async fn paint_screens(connection: &mut Connection, cast: &mut Cast<impl Write>) -> Result<()> {
+async fn paint_screens(session: &Session, cast: &mut Cast<impl Write>) -> Result<()> {
     let (mut painter, mut shown, mut end) = (Painter::default(), None::<Screen>, None);
     let mut query = PlaybackQuery { task: cast.task.id, from: None, steps: u16::MAX };
     loop {
-        let playback = unpack!(connection.ask(Query::Playback(query.clone())).await?, Playback);
+        let playback = session.call(query.clone()).await?;
         let end = *end.get_or_insert(playback.extent.1);
         for (at, patch) in playback.steps {
             let screen = patch.apply(shown.as_ref())?;

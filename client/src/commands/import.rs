@@ -2,11 +2,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use medulla_model::control::{self, Control};
+use medulla_model::protocol::calls;
 use medulla_model::task::{TaskId, TaskName};
 
-use crate::connection::{Connection, unpack};
 use crate::output::say;
+use crate::session::Session;
 
 /// Make a finished task of an agent's session file
 ///
@@ -30,13 +30,9 @@ impl Import {
     pub async fn execute(self) -> Result<()> {
         let file =
             self.file.canonicalize().with_context(|| format!("cannot import {}", self.file.display()))?;
-        let import = control::Import {
-            id: TaskId::from_random(getrandom::u64()?),
-            name: self.name,
-            file: file.into(),
-        };
-        let answer = Connection::open().await?.command(Control::Import(import)).await?;
-        let (task, unreadable) = unpack!(answer, Imported(task, unreadable));
+        let import =
+            calls::Import { id: TaskId::from_random(getrandom::u64()?), name: self.name, file: file.into() };
+        let calls::Imported { task, unreadable } = Session::local().call(import).await?;
         if unreadable > 0 {
             say!("medulla: lines that are not JSON records were left out: {unreadable}");
         }

@@ -1,7 +1,7 @@
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 
-use crate::connection::Connection;
+use crate::session::{Patience, Session};
 
 /// End a task's processes
 ///
@@ -20,7 +20,7 @@ pub struct Kill {
 
 impl Kill {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
-        connection.command(Control::Kill(task.id)).await.map(drop)
+        let (session, task) = Session::to_own_task(&self.task, Patience::Usual).await?;
+        session.call(calls::Kill { task: task.id }).await.map(drop)
     }
 }

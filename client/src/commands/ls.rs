@@ -4,15 +4,14 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result};
 use medulla_link::Link;
 use medulla_local::{Home, now};
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::task::TaskInfo;
-use medulla_model::viewer::{Answer, Query};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use crate::connection::{Connection, Patience, Target, unpack};
 use crate::output::{self, say};
 use crate::remotes::Remote;
+use crate::session::{Patience, Session, Target, Unreachable};
 use crate::table::Table;
 use crate::{describe, fleet, json};
 
@@ -60,8 +59,8 @@ impl Ls {
     pub async fn execute(self) -> Result<()> {
         let (prompt, all, mut others) = (Instant::now() + PROMPT, self.all, JoinSet::new());
         for machine in fleet::remotes(self.machine.is_none() && !self.local)? {
-            let asking = fleet::ask(machine.clone(), Patience::Brief, Query::List { all });
-            others.spawn_on(async { (asking.await.and_then(tasks_in), machine) }, fleet::background());
+            let asking = fleet::ask(machine.clone(), Patience::Brief, calls::List { all });
+            others.spawn_on(async { (asking.await.map(|list| list.tasks), machine) }, fleet::background());
         }
         let (mut out, mut listing) = (output::stdout(), self.list_first().await?);
         let patience = || if self.json { Duration::MAX } else { prompt - Instant::now() };
@@ -70,7 +69,9 @@ impl Ls {
         }
         listing.tasks.sort_by(|a, b| a.1.by_need(&b.1).then_with(|| a.0.remote().cmp(&b.0.remote())));
         if self.json {
-            listing.failures.iter().for_each(|(machine, error)| fleet::warn(machine, error));
+            for (machine, error) in &listing.failures {
+                fleet::warn(machine, &Unreachable::reason(error));
+            }
             json::write_line(&mut out, &listing.objects())?;
             return Ok(out.flush()?);
         }
@@ -98,12 +99,12 @@ impl Ls {
                 Target::Remote(Remote::find(name).context("ls takes a remote, a link or nothing")?.into())
             }
         };
-        let mut connection = Connection::to(machine.clone()).await?;
-        let tasks = tasks_in(connection.ask(Query::List { all: self.all }).await?)?;
+        let session = Session::open(machine.clone(), Patience::Usual);
+        let tasks = session.call(calls::List { all: self.all }).await?.tasks;
         let mut sizes = Vec::new().into_iter();
         if self.size {
             let ids = tasks.iter().map(|task| task.id).collect();
-            sizes = unpack!(connection.command(Control::Sizes(ids)).await?, Sizes).into_iter();
+            sizes = session.call(calls::SizesQuery { tasks: ids }).await?.bytes.into_iter();
         }
         if machine.is_local() && Home::locate()?.is_nearly_full() {
             say!(
@@ -113,10 +114,6 @@ impl Ls {
         let tasks = tasks.into_iter().map(|task| (machine.clone(), task, sizes.next())).collect();
         Ok(Listing { tasks, failures: Vec::new() })
     }
-}
-
-fn tasks_in(answer: Answer) -> Result<Vec<TaskInfo>> {
-    Ok(unpack!(answer, Tasks))
 }
 
 impl Listing {
@@ -151,7 +148,7 @@ impl Listing {
         let failure = |(machine, error): (Target, Error)| {
             let (mut row, sighting) = (<[String; 7]>::default(), machine.remote().map(Remote::sighting));
             (row[0], row[1]) = (machine.qualify(""), "unreachable".into());
-            row[6] = format!("{}: {}", sighting.unwrap_or_default(), fleet::reason(&error));
+            row[6] = format!("{}: {}", sighting.unwrap_or_default(), Unreachable::reason(&error));
             row
         };
         self.tasks.into_iter().map(task).chain(self.failures.into_iter().map(failure)).collect()

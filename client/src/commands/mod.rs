@@ -28,6 +28,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::time_limit;
+
 /// A verb, with its arguments.
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -79,8 +81,8 @@ impl Command {
                 Self::Attach(command) => return command.execute().await,
                 Self::Screen(command) => command.execute().await?,
                 Self::Log(command) => command.execute().await?,
-                Self::Wait(command) => return command.execute().await,
-                Self::Send(command) => return command.execute().await,
+                Self::Wait(command) => return time_limit::status(command.execute().await),
+                Self::Send(command) => return time_limit::status(command.execute().await),
                 Self::Events(command) => command.execute().await?,
                 Self::Explain(command) => command.execute().await?,
                 Self::Import(command) => command.execute().await?,

@@ -3,10 +3,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use medulla_local::now;
-use medulla_model::control::Control;
-use medulla_model::viewer::Query;
+use medulla_model::protocol::calls;
 
-use crate::connection::{Connection, unpack};
+use crate::session::Session;
 use crate::{describe, output};
 
 /// Delete the tasks that ended long ago
@@ -26,13 +25,13 @@ pub struct Prune {
 
 impl Prune {
     pub async fn execute(self) -> Result<()> {
-        let mut connection = Connection::open().await?;
-        let mut tasks = unpack!(connection.ask(Query::List { all: true }).await?, Tasks);
+        let session = Session::local();
+        let mut tasks = session.call(calls::List { all: true }).await?.tasks;
         tasks.retain(|task| task.state.has_ended() && now().since(task.state_since) >= self.older_than);
         let ids: Vec<_> = tasks.iter().map(|task| task.id).collect();
-        let sizes = unpack!(connection.command(Control::Sizes(ids.clone())).await?, Sizes);
+        let sizes = session.call(calls::SizesQuery { tasks: ids.clone() }).await?.bytes;
         if !self.dry_run {
-            connection.command(Control::Remove(ids)).await?;
+            session.call(calls::Remove { tasks: ids }).await?;
         }
         let (mut out, verb) = (output::stdout(), if self.dry_run { "would remove" } else { "removed" });
         for (task, size) in tasks.iter().zip(sizes) {

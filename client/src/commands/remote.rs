@@ -4,13 +4,13 @@ use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use medulla_link::Link;
 use medulla_local::now;
+use medulla_model::protocol::calls;
 use medulla_model::share::Grant;
 use medulla_model::text::printable;
-use medulla_model::viewer::Query;
 use serde_json::json;
 
-use crate::connection::{Patience, Target, Unreachable, unpack};
 use crate::output::{self, say};
+use crate::session::{Patience, Target, Unreachable};
 use crate::table::Table;
 use crate::{describe, fleet, json, remotes};
 
@@ -112,7 +112,7 @@ fn read_link() -> Result<String> {
 }
 
 async fn probe(machine: Target, patience: Patience) -> Result<Grant> {
-    Ok(unpack!(fleet::ask(machine, patience, Query::Grant).await?, Grant))
+    fleet::ask(machine, patience, calls::GrantQuery {}).await
 }
 
 async fn list(as_json: bool) -> Result<()> {
@@ -122,7 +122,7 @@ async fn list(as_json: bool) -> Result<()> {
     for (remote, grant) in machines.iter().filter_map(Target::remote).zip(grants) {
         let relay = remote.link().map(|link| link.relay.to_string()).ok();
         let (trouble, expiry) =
-            (grant.as_ref().err().map(fleet::reason), grant.ok().map(|grant| grant.expires_at));
+            (grant.as_ref().err().map(Unreachable::reason), grant.ok().map(|grant| grant.expires_at));
         let state = if trouble.is_some() { "unreachable" } else { "reachable" };
         objects.push(json!({
             "name": remote.name,

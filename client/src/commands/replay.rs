@@ -1,8 +1,8 @@
 use anyhow::Result;
 use medulla_model::time::Timestamp;
 
-use crate::connection::Connection;
-use crate::watch::{self, SPEEDS};
+use crate::session::{Patience, Session};
+use crate::watch::{self, FASTEST, SLOWEST};
 
 /// Play a task's recording
 ///
@@ -34,15 +34,15 @@ pub struct Replay {
 
 impl Replay {
     pub async fn execute(self) -> Result<()> {
-        let (connection, task) = Connection::to_task(&self.task).await?;
+        let (session, task) = Session::to_task(&self.task, Patience::Usual).await?;
         watch::require_terminal()?;
-        watch::Replay { connection, task, speed: self.speed, skips_idle: !self.keep_idle }.run(self.at).await
+        watch::Player { session, task, speed: self.speed, skips_idle: !self.keep_idle }.run(self.at).await
     }
 }
 
 fn speed(text: &str) -> Result<f64, String> {
     let speed = text.trim().trim_end_matches(['x', 'X']).parse().ok();
     speed
-        .filter(|speed| (SPEEDS.0..=SPEEDS.1).contains(speed))
-        .ok_or(format!("a speed is from {} to {}", SPEEDS.0, SPEEDS.1))
+        .filter(|speed| (SLOWEST..=FASTEST).contains(speed))
+        .ok_or(format!("a speed is from {SLOWEST} to {FASTEST}"))
 }

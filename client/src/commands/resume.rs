@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
-use medulla_model::control::{self, Control};
+use medulla_model::protocol::calls;
 
-use crate::connection::Connection;
+use crate::session::{Patience, Session};
 
 /// Start an ended or lost task again
 ///
@@ -23,14 +23,14 @@ pub struct Resume {
 
 impl Resume {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
+        let (session, task) = Session::to_own_task(&self.task, Patience::Usual).await?;
         ensure!(task.state.has_ended(), "'{}' has not ended: it is {}", task.name, task.state.name());
-        let resume = control::Resume {
+        let resume = calls::Resume {
             task: task.id,
             ended_at: task.state_since,
             caller: crate::caller::inherit(task.id)?,
         };
-        connection.command(Control::Resume(resume.into())).await?;
+        session.call(resume).await?;
         Ok(writeln!(io::stdout(), "{}", task.name)?)
     }
 }

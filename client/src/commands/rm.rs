@@ -1,7 +1,7 @@
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 
-use crate::connection::Connection;
+use crate::session::{Patience, Session};
 
 /// Delete an ended task, with its transcript and recording
 #[derive(Debug, clap::Args)]
@@ -17,7 +17,7 @@ pub struct Rm {
 
 impl Rm {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
-        connection.command(Control::Remove(vec![task.id])).await.map(drop)
+        let (session, task) = Session::to_own_task(&self.task, Patience::Usual).await?;
+        session.call(calls::Remove { tasks: vec![task.id] }).await.map(drop)
     }
 }

@@ -10,12 +10,13 @@ use anyhow::{Context, Result, anyhow};
 use clap::ValueHint;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use medulla_local::{Config, TASK_VARIABLE};
-use medulla_model::control::{self, Control, Process};
+use medulla_model::control::Process;
+use medulla_model::protocol::calls;
 use medulla_model::screen::Size;
 use medulla_model::task::{TaskId, TaskName};
 
 use crate::caller;
-use crate::connection::{Connection, require_own, unpack};
+use crate::session::{Session, require_own};
 use crate::watch::{DEFAULT_FPS, Watch};
 
 /// Start a task in the background
@@ -80,13 +81,15 @@ impl Run {
         let size = self.size.or(watch.as_ref().and_then(Watch::size)).unwrap_or(Size::DEFAULT);
         let id = TaskId::from_random(getrandom::u64()?);
         let process = self.process(id, size)?;
-        let mut connection = Connection::open().await?;
+        let session = Session::local();
+        // A home that cannot be used is a better complaint than the settings in it.
+        session.reached().await?;
         let park_after = if self.park_after.is_some() { self.park_after } else { configured_parking()? };
         let parent = match &self.parent {
-            Some(parent) => Some(connection.find(parent).await?.id),
+            Some(parent) => Some(session.find(parent).await?.id),
             None => env::var(TASK_VARIABLE).ok().and_then(|task| TaskId::parse(&task)),
         };
-        let run = control::Run {
+        let run = calls::Run {
             id,
             name: self.name,
             parent,
@@ -95,10 +98,10 @@ impl Run {
             park_after,
             process,
         };
-        let task = unpack!(connection.command(Control::Run(run.into())).await?, Task);
+        let task = session.call(run).await?;
         writeln!(io::stdout(), "{}", task.name)?;
         match watch {
-            Some(watch) => watch.run(connection, task).await,
+            Some(watch) => watch.run(session, task).await,
             None => Ok(ExitCode::SUCCESS),
         }
     }

@@ -1,13 +1,13 @@
 use std::io::Write;
 
 use anyhow::{Context, Result};
+use medulla_model::protocol::calls;
 use medulla_model::recording::PlaybackQuery;
 use medulla_model::screen::{Row, Style};
 use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
-use medulla_model::viewer::Query;
 
-use crate::connection::{Connection, unpack};
+use crate::session::{Patience, Session};
 use crate::{json, output};
 
 /// Print a task's screen
@@ -38,16 +38,12 @@ pub struct Screen {
 
 impl Screen {
     pub async fn execute(self) -> Result<()> {
-        let (mut connection, TaskInfo { id: task, .. }) = Connection::to_task(&self.task).await?;
+        let (session, TaskInfo { id: task, .. }) = Session::to_task(&self.task, Patience::Usual).await?;
         let patch = match self.at {
-            None => unpack!(connection.ask(Query::Screen(task)).await?, Screen).patch,
+            None => session.call(calls::ScreenQuery { task }).await?.frame.patch,
             from => {
-                let query = Query::Playback(PlaybackQuery { task, from, steps: 0 });
-                unpack!(connection.ask(query).await?, Playback)
-                    .steps
-                    .pop()
-                    .context("the recording is empty")?
-                    .1
+                let query = PlaybackQuery { task, from, steps: 0 };
+                session.call(query).await?.steps.pop().context("the recording is empty")?.1
             }
         };
         let screen = patch.apply(None)?;

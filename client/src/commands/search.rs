@@ -4,12 +4,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, Course, Found, Kind, MAX_CONTEXT, Pattern, SearchQuery, Seq, styled};
-use medulla_model::viewer::Query;
 use regex::Regex;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
-use crate::connection::{Connection, Patience, Target, unpack};
+use crate::session::{Patience, Session, Target, Unreachable};
 use crate::{fleet, json, output};
 
 /// Search every task's transcript
@@ -55,7 +54,7 @@ pub struct Search {
 impl Search {
     pub async fn execute(self) -> Result<ExitCode> {
         let pattern = Pattern { text: self.text, is_regex: self.regex, ignores_case: self.ignore_case };
-        let mut printer = Printer {
+        let mut printer = MatchPrinter {
             out: output::stdout(),
             matcher: pattern.compile()?,
             context: self.context.into(),
@@ -65,25 +64,25 @@ impl Search {
             last: None,
         };
         let query = SearchQuery { task: None, pattern, from: None, course: Course::All(self.context) };
-        let (connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
+        let (session, task) = Session::to_tasks(self.task.as_deref(), Patience::Usual).await?;
         let mut others = JoinSet::new();
         for machine in fleet::remotes(self.task.is_none() && !self.local)? {
-            let (query, connecting) =
-                (query.clone(), Connection::with_patience(machine.clone(), Patience::Brief));
-            let starting =
-                async { (connecting.await.map(|connection| Scan::start(connection, query)), machine) };
-            others.spawn_on(starting, fleet::background());
+            let _in_background = fleet::background().enter();
+            let scan = Scan::start(Session::open(machine, Patience::Brief), query.clone());
+            others.spawn(scan.once_connected());
         }
         let query = SearchQuery { task: task.map(|task| task.id), ..query };
-        let mut has_found = printer.print_all(Scan::start(connection, query)).await??;
+        let mut has_found = printer.print_all(Scan::start(session, query)).await??;
         let mut is_complete = true;
-        while let Some((scan, machine)) = others.join_next().await.transpose()? {
-            let outcome = match scan {
-                Ok(scan) => printer.print_all(scan).await?,
-                Err(error) => Err(error),
-            };
-            is_complete &= outcome.is_ok();
-            has_found |= outcome.inspect_err(|error| fleet::warn(&machine, error)).unwrap_or(false);
+        while let Some(scan) = others.join_next().await.transpose()? {
+            let machine = scan.session.target().clone();
+            match printer.print_all(scan).await? {
+                Ok(has_match) => has_found |= has_match,
+                Err(error) => {
+                    is_complete = false;
+                    fleet::warn(&machine, &Unreachable::reason(&error));
+                }
+            }
         }
         Ok(ExitCode::from(if has_found {
             0
@@ -97,35 +96,39 @@ impl Search {
 
 /// One machine's search, which runs on while earlier pages and other machines' are printed.
 struct Scan {
-    machine: Target,
+    session: Session,
     pages: mpsc::Receiver<Found>,
     outcome: JoinHandle<Result<()>>,
 }
 
 impl Scan {
-    fn start(mut connection: Connection, mut query: SearchQuery) -> Self {
-        let (machine, (sender, pages)) = (connection.target.clone(), mpsc::channel(2));
-        let outcome = tokio::spawn(async move {
-            let mut found = unpack!(connection.ask(Query::Search(query.clone())).await?, Found);
-            loop {
-                query.from = found.next;
-                if query.from.is_some() {
-                    connection.stand(Query::Search(query.clone())).await;
-                }
-                if !found.blocks.is_empty() {
-                    sender.send(found).await?;
-                }
-                if query.from.is_none() {
-                    return Ok(());
-                }
-                found = unpack!(connection.standing_answer().await?, Found);
+    fn start(session: Session, query: SearchQuery) -> Self {
+        let (sender, pages) = mpsc::channel(2);
+        Self { outcome: tokio::spawn(Self::read(session.clone(), query, sender)), session, pages }
+    }
+
+    async fn read(session: Session, query: SearchQuery, pages: mpsc::Sender<Found>) -> Result<()> {
+        let mut asked = Some(session.call(query.clone()));
+        while let Some(page) = asked.take() {
+            let found = page.await?;
+            if found.next.is_some() {
+                asked = Some(session.call_ahead(SearchQuery { from: found.next, ..query.clone() }).await);
             }
-        });
-        Self { machine, pages, outcome }
+            if !found.blocks.is_empty() {
+                pages.send(found).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Or once it has failed. A machine that is slow to reach holds up no other's matches.
+    async fn once_connected(self) -> Self {
+        self.session.reached().await.ok();
+        self
     }
 }
 
-struct Printer<W> {
+struct MatchPrinter<W> {
     out: W,
     matcher: Regex,
     context: usize,
@@ -136,12 +139,13 @@ struct Printer<W> {
     last: Option<(TaskId, Kind, Seq)>,
 }
 
-impl<W: Write> Printer<W> {
+impl<W: Write> MatchPrinter<W> {
     /// Says whether anything was found. The inner error is the search's, and the outer one the output's.
-    async fn print_all(&mut self, Scan { machine, mut pages, outcome }: Scan) -> Result<Result<bool>> {
+    async fn print_all(&mut self, Scan { session, mut pages, outcome }: Scan) -> Result<Result<bool>> {
         let mut has_found = false;
         // Two links may lead to one machine, and then its parts are printed for each.
-        (self.machine, self.last) = (machine, self.last.map(|(task, _, seq)| (task, Kind::Removed, seq)));
+        self.last = self.last.map(|(task, _, seq)| (task, Kind::Removed, seq));
+        self.machine = session.target().clone();
         while let Some(found) = pages.recv().await {
             for blocks in found.blocks.chunk_by(|a, b| a.task == b.task) {
                 let known = found.tasks.iter().find(|known| known.task == blocks[0].task);

@@ -1,13 +1,13 @@
 use std::io::{self, Read};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use medulla_model::control::{self, Control};
 use medulla_model::input::{Key, MAX_MESSAGE_BYTES, Text};
+use medulla_model::protocol::calls;
 
-use crate::connection::Connection;
-use crate::time_limit::within;
+use crate::session::{Patience, Session, server_in_words};
+use crate::time_limit::TimeLimit;
 
 /// Submit a message to a task, or press keys in it
 ///
@@ -52,15 +52,21 @@ impl Send {
         let enter = (text.is_some() && !self.no_enter).then_some(Key::ENTER);
         let keys = enter.into_iter().chain(self.key).collect();
 
-        let (mut connection, task) = Connection::to_own_task(&self.task).await?;
-        let send = control::Send { id: getrandom::u64()?.max(1), task: task.id, text, keys };
-        connection.command(Control::Send(send.into())).await?;
-        if !self.wait {
-            return Ok(ExitCode::SUCCESS);
+        let limit = TimeLimit::start(self.timeout);
+        let patience = if self.wait { Patience::Lasting } else { Patience::Usual };
+        let finding = Session::to_own_task(&self.task, patience);
+        let (session, task) =
+            limit.to_reach().on(finding, || format!("{} has not answered", server_in_words())).await?;
+        let send = calls::Send { id: getrandom::u64()?.max(1), task: task.id, text, keys };
+        limit
+            .to_reach()
+            .on(session.call(send), || format!("'{}' has not taken the input", task.name))
+            .await?;
+        if self.wait {
+            let turn = session.call(calls::TurnOver { task: task.id });
+            limit.on(turn, || format!("'{}' has not finished its turn", task.name)).await?;
         }
-        let turn = async { connection.command(Control::TurnOver(task.id)).await.map(|_| ExitCode::SUCCESS) };
-        within(self.timeout, Instant::now(), &format!("'{}' has not finished its turn", task.name), turn)
-            .await
+        Ok(ExitCode::SUCCESS)
     }
 }
 

@@ -2,11 +2,11 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 use medulla_local::{Daemon, Home};
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::text::printable;
 
-use crate::connection::{Connection, this_program, unpack};
 use crate::json;
+use crate::session::{Session, this_program};
 
 /// Look at, restart or stop the background server
 ///
@@ -47,16 +47,16 @@ impl Server {
 }
 
 /// Connects to the server if there is one, or a keeper that is about to bring one back.
-async fn connect(home: &Home) -> Result<Option<Connection>> {
+async fn connect(home: &Home) -> Result<Option<Session>> {
     match Daemon::Keeper.pid(home)? {
-        Some(_) => Connection::open().await.map(Some),
-        None => Connection::open_existing(home).await,
+        Some(_) => Ok(Some(Session::local())),
+        None => Session::if_running(home).await,
     }
 }
 
 async fn status(home: &Home, as_json: bool) -> Result<()> {
-    let mut connection = connect(home).await?.context("no server is running; `medulla run` starts one")?;
-    let status = unpack!(connection.command(Control::Status).await?, Server);
+    let session = connect(home).await?.context("no server is running; `medulla run` starts one")?;
+    let status = session.call(calls::StatusQuery {}).await?;
     let (home, mut out) = (home.path().to_string_lossy(), io::stdout());
     if as_json {
         let mut fields = serde_json::to_value(status)?;
@@ -72,10 +72,10 @@ async fn status(home: &Home, as_json: bool) -> Result<()> {
 }
 
 async fn stop(home: &Home, kill: bool) -> Result<()> {
-    let Some(mut connection) = connect(home).await? else { return Ok(()) };
-    connection.command(Control::Stop { kill }).await?;
+    let Some(session) = connect(home).await? else { return Ok(()) };
+    session.call(calls::Stop { kill }).await?;
     let server = Daemon::Server.pid(home)?;
-    drop(connection);
+    drop(session);
     match server {
         Some(pid) => Daemon::Server.wait_until_gone(home, pid).await,
         None => Ok(()),

@@ -4,12 +4,12 @@ use std::time::Duration;
 use anyhow::Result;
 use medulla_link::RelayUrl;
 use medulla_local::Config;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::share::{NewShare, RelayAccess, Scope, ShareId, ShareInfo};
 
-use crate::connection::{Connection, relay_access, require_own, unpack};
 use crate::duration;
 use crate::output::say;
+use crate::session::{Session, relay_access, require_own};
 
 /// Print a read-only link to tasks
 ///
@@ -51,10 +51,10 @@ impl Share {
         let token = medulla_local::relay_token().or(config.relay_token.clone().filter(|_| is_configured));
         let relay = self.relay.or(configured);
 
-        let (mut connection, mut tasks) = (Connection::open().await?, Vec::new());
+        let (session, mut tasks) = (Session::local(), Vec::new());
         for task in &self.tasks {
             require_own(task)?;
-            tasks.push(connection.find(task).await?.id);
+            tasks.push(session.find(task).await?.id);
         }
         tasks.sort_unstable();
         tasks.dedup();
@@ -65,8 +65,7 @@ impl Share {
             access: RelayAccess { token, ..relay_access(&config, relay.as_ref())? },
             lifetime: self.expires,
         };
-        let (share, link) =
-            unpack!(connection.command(Control::Share(share.into())).await?, Shared(share, link));
+        let calls::Shared { share, link } = session.call(share).await?;
         writeln!(io::stdout(), "{link}")?;
         say!("{}", exposure(&share));
         match relay.filter(|relay| !relay.is_loopback()) {

@@ -1,11 +1,11 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::share::{Scope, ShareInfo};
 
-use crate::connection::{Connection, unpack};
 use crate::output::{self, say};
+use crate::session::Session;
 use crate::table::Table;
 use crate::{describe, json};
 
@@ -20,7 +20,7 @@ pub struct Shares {
 
 impl Shares {
     pub async fn execute(self) -> Result<()> {
-        let shares = unpack!(Connection::open().await?.command(Control::Shares).await?, Shares);
+        let shares = Session::local().call(calls::SharesQuery {}).await?.shares;
         let mut out = output::stdout();
         if self.json {
             json::write_line(&mut out, &shares.iter().map(json::share).collect::<Vec<_>>())?;

@@ -1,8 +1,8 @@
 use anyhow::Result;
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::share::ShareId;
 
-use crate::connection::Connection;
+use crate::session::Session;
 
 /// End a share, and cut off its viewers
 #[derive(Debug, clap::Args)]
@@ -16,6 +16,6 @@ pub struct Unshare {
 
 impl Unshare {
     pub async fn execute(self) -> Result<()> {
-        Connection::open().await?.command(Control::Unshare(self.id)).await.map(drop)
+        Session::local().call(calls::Unshare { share: self.id }).await.map(drop)
     }
 }

@@ -1,22 +1,16 @@
-use std::future::pending;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use medulla_model::control::Control;
+use medulla_model::protocol::calls;
 use medulla_model::task::{State, TaskInfo};
 use medulla_model::transcript::{BadPattern, Block, ChangesQuery, Follow, Pattern, Rev, styled};
-use medulla_model::viewer::Query;
 use regex::Regex;
-use tokio::time::timeout;
 
-use crate::connection::{Connection, Patience, Target, Unreachable, unpack};
 use crate::describe;
-use crate::time_limit::within;
-
-/// Even the shortest time-out leaves this long for reaching another machine.
-const LEAST_TO_CONNECT: Duration = Duration::from_secs(1);
+use crate::session::{Patience, Session, Target, server_in_words};
+use crate::time_limit::TimeLimit;
 
 /// Wait for a task to end, reach a state, or print something
 ///
@@ -86,57 +80,42 @@ impl Awaited {
 
 impl Wait {
     pub async fn execute(self) -> Result<ExitCode> {
-        let mut began = Instant::now();
-        let (mut connection, task) = match self.connect().await? {
-            Ok(connected) => connected,
-            Err(situation) => return within(self.timeout, began, &situation, pending()).await,
-        };
-        if connection.target.is_local() {
-            began = Instant::now();
-        }
-        connection.set_patience(Patience::Endless);
-        let name = connection.target.qualify(&task.name);
+        let limit = TimeLimit::start(self.timeout);
+        let (session, task) = self.reach(limit).await?;
+        let name = session.target().qualify(&task.name);
         if self.children {
-            let situation = format!("a child of '{name}' is still busy");
-            return within(self.timeout, began, &situation, children(&mut connection, &task)).await;
-        } else if self.states.is_empty() && self.text.is_none() {
-            let limit = self.timeout.filter(|_| !task.state.has_ended());
-            return within(limit, began, &format!("'{name}' is still running"), end(&mut connection, &task))
+            return limit
+                .on(children(&session, &task), || format!("a child of '{name}' is still busy"))
                 .await;
+        } else if self.states.is_empty() && self.text.is_none() {
+            let limit = if task.state.has_ended() { limit.to_reach() } else { limit };
+            return limit.on(end(&session, &task), || format!("'{name}' is still running")).await;
         }
         let conditions = async {
             if self.text.is_some() || self.since.is_some() {
-                self.text(&mut connection, &task).await?;
+                self.text(&session, &task).await?;
             }
             if !self.states.is_empty() {
-                self.state(&mut connection, &task).await?;
+                self.state(&session, &task).await?;
             }
             Ok(ExitCode::SUCCESS)
         };
-        within(self.timeout, began, &format!("still waiting for '{name}'"), conditions).await
+        limit.on(conditions, || format!("still waiting for '{name}'")).await
     }
 
-    /// With a time-out, a host that is away is waited for too. The inner error says how things stood at its end.
-    async fn connect(&self) -> Result<Result<(Connection, TaskInfo), String>> {
+    /// With a time-out, a host that is away is waited for too.
+    async fn reach(&self, limit: TimeLimit) -> Result<(Session, TaskInfo)> {
+        let patience = if self.timeout.is_some() { Patience::Endless } else { Patience::Lasting };
         let (machine, _) = Target::parse(&self.task)?;
-        let Some(limit) = self.timeout.filter(|_| !machine.is_local()) else {
-            return Connection::to_task(&self.task).await.map(Ok);
+        let absence = || match machine {
+            Target::Local => format!("{} has not answered", server_in_words()),
+            Target::Link(_) => "the link's host is still unreachable".into(),
+            Target::Remote(remote) => format!("{} is still unreachable", remote.name),
         };
-        let connecting = async {
-            loop {
-                match Connection::to_task(&self.task).await {
-                    Err(error) if error.is::<Unreachable>() => {}
-                    connected => return connected,
-                }
-            }
-        };
-        let host = machine.remote().map_or("the link's host", |remote| &remote.name);
-        let connected = timeout(limit.max(LEAST_TO_CONNECT), connecting).await;
-        connected
-            .map_or_else(|_| Ok(Err(format!("{host} is still unreachable"))), |connected| connected.map(Ok))
+        limit.to_reach().on(Session::to_task(&self.task, patience), absence).await
     }
 
-    async fn text(&self, connection: &mut Connection, task: &TaskInfo) -> Result<()> {
+    async fn text(&self, session: &Session, task: &TaskInfo) -> Result<()> {
         let mut query = ChangesQuery {
             task: Some(task.id),
             since: self.since.unwrap_or(0),
@@ -151,7 +130,7 @@ impl Wait {
                 .map(String::from)
         };
         loop {
-            let changes = unpack!(connection.ask(Query::Changes(query.clone())).await?, Changes);
+            let changes = session.call(query.clone()).await?;
             let mut present = changes.blocks.iter().filter(|block| block.kind.has_text());
             if let Some(text) = present.find_map(matching) {
                 return self.text.iter().try_for_each(|_| Ok(writeln!(io::stdout(), "{text}")?));
@@ -166,29 +145,27 @@ impl Wait {
         }
     }
 
-    async fn state(&self, connection: &mut Connection, task: &TaskInfo) -> Result<()> {
+    async fn state(&self, session: &Session, task: &TaskInfo) -> Result<()> {
         let is_awaited = |state: State| self.states.iter().any(|awaited| awaited.is(state));
         let live = [State::Working, State::Waiting, State::Idle, State::Parked]
             .into_iter()
             .filter(|&state| is_awaited(state));
-        let task = unpack!(connection.ask(Query::Until(task.id, live.collect())).await?, Task);
+        let task = session.call(calls::Until { task: task.id, states: live.collect() }).await?;
         ensure!(is_awaited(task.state), "'{}' ended first: {}", task.name, describe::state(task.state));
         Ok(writeln!(io::stdout(), "{}", task.state.name())?)
     }
 }
 
-async fn end(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCode> {
-    let State::Exited(exit) = unpack!(connection.ask(Query::Wait(task.id)).await?, Task).state else {
+async fn end(session: &Session, task: &TaskInfo) -> Result<ExitCode> {
+    let State::Exited(exit) = session.call(calls::Wait { task: task.id }).await?.state else {
         bail!("'{}' was lost, so it has no exit status; `medulla log` has what it printed", task.name)
     };
     Ok(exit.shell_status().into())
 }
 
-async fn children(connection: &mut Connection, task: &TaskInfo) -> Result<ExitCode> {
-    let done =
-        connection.command_or_ask(Control::ChildrenDone(task.id), Query::ChildrenDone(task.id)).await?;
-    for child in unpack!(done, Tasks) {
-        writeln!(io::stdout(), "{} {}", connection.target.qualify(child.name), describe::state(child.state))?;
+async fn children(session: &Session, task: &TaskInfo) -> Result<ExitCode> {
+    for child in session.call(calls::ChildrenDone { task: task.id }).await?.tasks {
+        writeln!(io::stdout(), "{} {}", session.target().qualify(child.name), describe::state(child.state))?;
     }
     Ok(ExitCode::SUCCESS)
 }

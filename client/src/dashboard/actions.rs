@@ -25,7 +25,7 @@ pub enum Action {
 }
 
 /// What came of an action.
-pub enum Report {
+pub enum Upshot {
     /// One line.
     Note(String),
     /// A task's name, and a time before it started.
@@ -35,11 +35,11 @@ pub enum Report {
 }
 
 impl Action {
-    pub async fn perform(self, program: &Path) -> Report {
-        self.run(program).await.unwrap_or_else(|error| Report::Note(format!("{error:#}")))
+    pub async fn perform(self, program: &Path) -> Upshot {
+        self.run(program).await.unwrap_or_else(|error| Upshot::Note(format!("{error:#}")))
     }
 
-    async fn run(self, program: &Path) -> Result<Report> {
+    async fn run(self, program: &Path) -> Result<Upshot> {
         let mut command = Command::new(program);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let done = match &self {
@@ -64,10 +64,10 @@ impl Action {
         };
         let [printed, said] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         Ok(match (said.strip_prefix("medulla: "), self) {
-            (Some(error), _) => Report::Note(error.trim().into()),
-            (None, Self::Share(_)) => Report::Shared(printed.trim().into(), said.into()),
-            (None, Self::Start(_)) => Report::Started(printed.trim().into(), began),
-            (None, _) => Report::Note(done.into()),
+            (Some(error), _) => Upshot::Note(error.trim().into()),
+            (None, Self::Share(_)) => Upshot::Shared(printed.trim().into(), said.into()),
+            (None, Self::Start(_)) => Upshot::Started(printed.trim().into(), began),
+            (None, _) => Upshot::Note(done.into()),
         })
     }
 }

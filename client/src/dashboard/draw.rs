@@ -1,7 +1,7 @@
 //! Draws the dashboard.
 
 use medulla_local::now;
-use medulla_model::task::{Exit, State as TaskState, TaskInfo};
+use medulla_model::task::{Exit, State, TaskInfo};
 use medulla_model::text::printable;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -13,7 +13,7 @@ use unicode_width::UnicodeWidthStr;
 use super::list::Entry;
 use super::machines::TaskKey;
 use super::pane::{draw_rows, draw_screen};
-use super::state::{Mode, Purpose, State};
+use super::state::{Mode, Model, Purpose};
 use super::watches::Watches;
 use crate::describe::{self, clip};
 
@@ -21,7 +21,8 @@ use crate::describe::{self, clip};
 const NARROW: u16 = 70;
 
 /// The least room for a screen in the grid.
-const TILE: (u16, u16) = (38, 10);
+const TILE_WIDTH: u16 = 38;
+const TILE_HEIGHT: u16 = 10;
 
 const HELP: &str = "\
 ↑ ↓ j k    select a task; so do a click and the wheel
@@ -37,7 +38,7 @@ x          kill it
 q          leave; tasks keep running";
 
 /// Draws everything, and gives the tasks whose screens are showing.
-pub fn draw(frame: &mut Frame<'_>, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
+pub fn draw(frame: &mut Frame<'_>, state: &mut Model, watches: &Watches) -> Vec<TaskKey> {
     let absences = absences(state, usize::from(frame.area().height / 5).max(1));
     let heights = [Constraint::Fill(1), Constraint::Length(absences.len() as u16), Constraint::Length(1)];
     let [body, notices, footer] = Layout::vertical(heights).areas(frame.area());
@@ -81,7 +82,8 @@ pub fn draw(frame: &mut Frame<'_>, state: &mut State, watches: &Watches) -> Vec<
 }
 
 /// A line for each remote that cannot be reached, or if that would be more than `most`, one for them all.
-fn absences(state: &State, most: usize) -> Vec<Line<'static>> {
+/// Before those, one for this machine's server if it does not answer.
+fn absences(state: &Model, most: usize) -> Vec<Line<'static>> {
     let absent =
         || state.list.unreachable.values().filter_map(|(machine, why)| Some((machine.remote()?, why)));
     let mut lines: Vec<_> = absent().map(|(remote, why)| remote.unreachable_because(why)).collect();
@@ -89,10 +91,10 @@ fn absences(state: &State, most: usize) -> Vec<Line<'static>> {
         let names: Vec<_> = absent().map(|(remote, _)| remote.name.as_str()).collect();
         lines = vec![format!("{} are unreachable: {}", names.len(), names.join(", "))];
     }
-    lines.iter().map(|line| format!(" {}", printable(line)).into()).collect()
+    state.silence.iter().chain(&lines).map(|line| format!(" {}", printable(line)).into()).collect()
 }
 
-fn list_height(state: &State) -> u16 {
+fn list_height(state: &Model) -> u16 {
     state
         .list
         .rows()
@@ -112,17 +114,17 @@ fn frame_of<'a>(title: impl Into<Line<'a>>, is_lit: bool) -> Block<'a> {
 
 fn state_label(task: &TaskInfo) -> Span<'static> {
     let colour = match task.state {
-        TaskState::Waiting => Color::Yellow,
-        TaskState::Idle | TaskState::Parked => Color::Green,
-        TaskState::Starting | TaskState::Working => Color::Blue,
-        TaskState::Exited(Exit::Code(0)) => Color::Reset,
-        TaskState::Exited(_) | TaskState::Lost => Color::Red,
+        State::Waiting => Color::Yellow,
+        State::Idle | State::Parked => Color::Green,
+        State::Starting | State::Working => Color::Blue,
+        State::Exited(Exit::Code(0)) | State::Unknown => Color::Reset,
+        State::Exited(_) | State::Lost => Color::Red,
     };
     format!("{} · {}", describe::state(task.state), describe::age(now().since(task.state_since))).fg(colour)
 }
 
-fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State) {
-    let waiting = state.list.all().iter().filter(|task| task.info.state == TaskState::Waiting).count();
+fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {
+    let waiting = state.list.all().iter().filter(|task| task.info.state == State::Waiting).count();
     let mut title = Line::from(" medulla ".bold());
     title.extend((waiting > 0).then(|| format!("{waiting} waiting ").yellow().bold()));
     title.extend(
@@ -165,7 +167,7 @@ fn heading(task: &Entry, what: &str) -> Line<'static> {
     Line::from_iter([format!(" {} ", task.name).bold(), state_label(&task.info), format!(" {what}").into()])
 }
 
-fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
+fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut Model, watches: &Watches) -> Vec<TaskKey> {
     let Some(task) = state.list.selected() else { return Vec::new() };
     let inner = Block::bordered().inner(area);
     state.preview = inner;
@@ -183,9 +185,9 @@ fn draw_preview(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &
     Vec::new()
 }
 
-fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Watches) -> Vec<TaskKey> {
+fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut Model, watches: &Watches) -> Vec<TaskKey> {
     let (count, selected) = (state.list.rows().len(), state.list.position().unwrap_or(0));
-    let most = (usize::from(area.width / TILE.0).max(1), usize::from(area.height / TILE.1).max(1));
+    let most = (usize::from(area.width / TILE_WIDTH).max(1), usize::from(area.height / TILE_HEIGHT).max(1));
     let columns = (1..most.0).find(|columns| columns * columns >= count).unwrap_or(most.0);
     let rows = count.div_ceil(columns).min(most.1);
     let first = selected / (columns * rows) * (columns * rows);
@@ -205,7 +207,7 @@ fn draw_grid(frame: &mut Frame<'_>, area: Rect, state: &mut State, watches: &Wat
     state.places.iter().map(|&(_, task)| task).collect()
 }
 
-fn draw_footer(frame: &mut Frame<'_>, area: Rect, state: &State) {
+fn draw_footer(frame: &mut Frame<'_>, area: Rect, state: &Model) {
     let line = match &state.mode {
         Mode::Typing(purpose, prompt) => {
             let label = match purpose {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
 
-use super::machines::TaskKey;
-use crate::connection::Target;
+use super::machines::{MachineIndex, TaskKey};
+use crate::session::Target;
 
 /// A task in the list.
 #[derive(Clone)]
@@ -26,11 +26,11 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub struct List {
+pub struct Outline {
     /// The neediest first.
     tasks: Vec<Entry>,
     /// The remotes that cannot be reached, by their places, each with the reason.
-    pub unreachable: BTreeMap<usize, (Target, String)>,
+    pub unreachable: BTreeMap<MachineIndex, (Target, String)>,
     filter: String,
     /// Each row's index among the tasks, and its depth.
     rows: Vec<(usize, usize)>,
@@ -39,9 +39,9 @@ pub struct List {
     awaited: Option<(String, Timestamp)>,
 }
 
-impl List {
+impl Outline {
     /// Replaces one machine's tasks.
-    pub fn set_tasks(&mut self, machine: usize, target: &Target, tasks: Vec<TaskInfo>) {
+    pub fn set_tasks(&mut self, machine: MachineIndex, target: &Target, tasks: Vec<TaskInfo>) {
         let place = self.position();
         self.unreachable.remove(&machine);
         self.tasks.retain(|task| task.key.machine != machine);
@@ -55,12 +55,12 @@ impl List {
         self.arrange(place);
     }
 
-    pub fn forget(&mut self, machine: usize) {
+    pub fn forget(&mut self, machine: MachineIndex) {
         self.set_tasks(machine, &Target::Local, Vec::new());
     }
 
     /// Takes a remote's tasks away, as nothing is known of them now.
-    pub fn set_unreachable(&mut self, machine: usize, target: &Target, reason: String) {
+    pub fn set_unreachable(&mut self, machine: MachineIndex, target: &Target, reason: String) {
         self.forget(machine);
         self.unreachable.insert(machine, (target.clone(), reason));
     }

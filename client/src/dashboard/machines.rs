@@ -1,148 +1,133 @@
-//! The dashboard's connections. Each machine has a task of its own, so none waits for another.
+//! The dashboard's machines: a session with each, and a task that follows its list.
 
 use std::convert::Infallible;
 
 use anyhow::{Error, Result};
-use medulla_model::screen::Frame;
+use medulla_model::protocol::calls::RosterQuery;
 use medulla_model::task::{TaskId, TaskInfo};
-use medulla_model::viewer::{Query, Reply, Request};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::task::AbortHandle;
-use tokio::time::{Instant, Interval, interval, sleep_until};
+use tokio::time::{Interval, interval, sleep};
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::{Connection, Target, unpack};
-use crate::fleet::{Dialler, ROLL_CALL, Roll};
+use crate::fleet::{ROLL_CALL, Roll};
+use crate::session::{Health, Patience, Session, Target};
+
+/// A machine's place among them, where this one comes first. It is never given to another.
+pub type MachineIndex = usize;
 
 /// A task on one of the machines. Another machine may claim the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TaskKey {
-    /// The machine's place among them, where this one comes first.
-    pub machine: usize,
+    pub machine: MachineIndex,
     pub task: TaskId,
 }
 
 pub enum News {
-    /// There is a new connection, which has no subscriptions.
-    Connected,
     Tasks(Vec<TaskInfo>),
-    Frame(TaskId, Frame),
-    /// It is being tried again.
+    /// Words on this machine's server while it does not answer, and none once it does.
+    Silence(Option<String>),
+    /// A remote is being tried again.
     Failed(Error),
     /// It is a remote no more.
     Removed,
 }
 
-/// News, with the place of the machine that it is from.
-type Report = (usize, News);
-
 pub struct Machines {
     /// A remote that is removed leaves its place empty.
-    places: Vec<Option<Place>>,
-    remotes: Roll<usize>,
-    removed: Vec<usize>,
+    all: Vec<Option<Machine>>,
+    remotes: Roll<MachineIndex>,
     roll_call: Interval,
-    news: (UnboundedSender<Report>, UnboundedReceiver<Report>),
+    newsroom: UnboundedSender<(MachineIndex, News)>,
+    news: UnboundedReceiver<(MachineIndex, News)>,
 }
 
-struct Place {
-    target: Target,
-    requests: UnboundedSender<Request>,
-    line: AbortHandle,
+struct Machine {
+    session: Session,
+    _following: AbortOnDropHandle<Infallible>,
 }
 
 impl Machines {
     pub fn connect() -> Self {
-        let news = mpsc::unbounded_channel();
-        let places = vec![Some(Place::open(0, Target::Local, &news.0))];
-        Self { places, remotes: Roll::new(), removed: Vec::new(), roll_call: interval(ROLL_CALL), news }
+        let (newsroom, news) = mpsc::unbounded_channel();
+        let local = Machine::follow(0, Session::open(Target::Local, Patience::Watching), newsroom.clone());
+        Self { all: vec![Some(local)], remotes: Roll::new(), roll_call: interval(ROLL_CALL), newsroom, news }
     }
 
-    pub fn target(&self, machine: usize) -> Option<&Target> {
-        self.places[machine].as_ref().map(|place| &place.target)
-    }
-
-    pub fn send(&self, machine: usize, request: Request) {
-        self.places[machine].iter().for_each(|place| _ = place.requests.send(request.clone()));
+    pub fn session(&self, machine: MachineIndex) -> Option<&Session> {
+        self.all[machine].as_ref().map(|machine| &machine.session)
     }
 
     /// Cancel safe.
-    pub async fn next(&mut self) -> (usize, News) {
+    pub async fn next(&mut self) -> (MachineIndex, News) {
         loop {
-            if let Some(machine) = self.removed.pop() {
-                self.places[machine].take().inspect(|place| place.line.abort());
-                return (machine, News::Removed);
-            }
             tokio::select! {
-                Some(news) = self.news.1.recv() => return news,
+                Some(news) = self.news.recv() => return news,
                 _ = self.roll_call.tick() => {}
             }
-            let open = |target| {
-                self.places.push(Some(Place::open(self.places.len(), target, &self.news.0)));
-                self.places.len() - 1
-            };
-            match self.remotes.update(open) {
-                Ok(removed) => self.removed = removed,
-                Err(error) => return (0, News::Failed(error)),
+            if let Err(error) = self.call_the_roll() {
+                return (0, News::Failed(error));
             }
         }
     }
-}
 
-impl Place {
-    fn open(machine: usize, target: Target, reports: &UnboundedSender<Report>) -> Self {
-        let (requests, outbox) = mpsc::unbounded_channel();
-        let line = tokio::spawn(Line { machine, outbox, reports: reports.clone() }.keep_open(target.clone()));
-        Self { target, requests, line: line.abort_handle() }
-    }
-}
-
-struct Line {
-    machine: usize,
-    outbox: UnboundedReceiver<Request>,
-    reports: UnboundedSender<Report>,
-}
-
-impl Line {
-    async fn keep_open(mut self, target: Target) {
-        let mut dialler = Dialler::new(target);
-        loop {
-            let Err(error) = async { self.carry(dialler.next().await?).await }.await;
-            self.report(News::Failed(error));
+    fn call_the_roll(&mut self) -> Result<()> {
+        let add = |target| {
+            let index = self.all.len();
+            let session = Session::open(target, Patience::Persistent);
+            self.all.push(Some(Machine::follow(index, session, self.newsroom.clone())));
+            index
+        };
+        for removed in self.remotes.update(add)? {
+            self.all[removed] = None;
+            self.newsroom.send((removed, News::Removed)).ok();
         }
+        Ok(())
     }
+}
 
-    async fn carry(&mut self, mut connection: Connection) -> Result<Infallible> {
-        loop {
-            while self.outbox.try_recv().is_ok() {}
-            self.report(News::Connected);
-            connection.send(Request::Call(0, Query::Roster(None))).await;
-            // The server answers when the list has changed. It is not asked more often than could be drawn.
-            let mut next_roster: Option<(u32, Instant)> = None;
-            loop {
-                let due = next_roster.map_or_else(Instant::now, |(_, due)| due);
-                tokio::select! {
-                    Some(request) = self.outbox.recv() => connection.send(request).await,
-                    () = sleep_until(due), if next_roster.is_some() => {
-                        let seen = next_roster.take().map(|(version, _)| version);
-                        connection.send(Request::Call(0, Query::Roster(seen))).await;
-                    }
-                    reply = connection.recv() => match reply? {
-                        Some(Reply::Frame(task, frame)) => self.report(News::Frame(task, frame)),
-                        Some(Reply::Answer(_, answer)) => {
-                            let roster = unpack!(answer?, Roster);
-                            next_roster = Some((roster.version, Instant::now() + super::FRAME));
-                            self.report(News::Tasks(roster.tasks));
-                        }
-                        Some(_) => {}
-                        None => break,
-                    },
+impl Machine {
+    fn follow(
+        index: MachineIndex,
+        session: Session,
+        newsroom: UnboundedSender<(MachineIndex, News)>,
+    ) -> Self {
+        let tell = move |news| drop(newsroom.send((index, news)));
+        Self { _following: AbortOnDropHandle::new(tokio::spawn(follow(session.clone(), tell))), session }
+    }
+}
+
+async fn follow(session: Session, tell: impl Fn(News)) -> Infallible {
+    let mut health = session.health();
+    loop {
+        // The list of a machine that was away has been taken down, so it is asked for anew.
+        let away = async {
+            while health.changed().await.is_ok() {
+                match health.borrow_and_update().clone() {
+                    Health::Away(reason) => return tell(News::Failed(Error::msg(reason))),
+                    Health::Silent(silence) => tell(News::Silence(Some(silence))),
+                    _ if session.target().is_local() => tell(News::Silence(None)),
+                    _ => {}
                 }
             }
-            connection.reconnect().await?;
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = away => {}
+            Err(error) = follow_roster(&session, &tell) => {
+                tell(News::Failed(error));
+                sleep(ROLL_CALL).await;
+            }
         }
     }
+}
 
-    fn report(&self, news: News) {
-        self.reports.send((self.machine, news)).ok();
+/// The server answers when the list has changed. It is not asked more often than could be drawn.
+async fn follow_roster(session: &Session, tell: impl Fn(News)) -> Result<Infallible> {
+    let mut seen = None;
+    loop {
+        let roster = session.call(RosterQuery { seen }).await?;
+        seen = Some(roster.version);
+        tell(News::Tasks(roster.tasks));
+        sleep(super::FRAME).await;
     }
 }

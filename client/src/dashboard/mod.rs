@@ -22,13 +22,13 @@ use ratatui::style::Color;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::connection::this_program;
 use crate::history::History;
+use crate::output;
+use crate::session::{Session, this_program};
 use crate::watch::{MOUSE, Terminal, copy_command};
-use crate::{fleet, output};
-use actions::{Action, Report};
-use machines::{Machines, News, TaskKey};
-use state::{Intent, Mode, State};
+use actions::{Action, Upshot};
+use machines::{MachineIndex, Machines, News, TaskKey};
+use state::{Intent, Mode, Model};
 use watches::Watches;
 
 /// However much happens, it is drawn no more often than this. After a rest, a few frames may come at once:
@@ -38,27 +38,27 @@ const BURST: u32 = 6;
 
 struct Dashboard {
     machines: Machines,
-    state: State,
+    state: Model,
     watches: Watches,
-    actions: JoinSet<Report>,
+    actions: JoinSet<Upshot>,
 }
 
 pub async fn run() -> Result<()> {
     let program = this_program()?;
     let mut dashboard = Dashboard {
         machines: Machines::connect(),
-        state: State::default(),
+        state: Model::default(),
         watches: Watches::default(),
         actions: JoinSet::new(),
     };
     while let Some(attach) = dashboard.show(&program).await? {
         // Nothing of the dashboard is on screen meanwhile, so nothing is watched.
         (dashboard.state.history, dashboard.state.history_of) = (None, None);
-        dashboard.watch(Vec::new());
+        dashboard.watch(&[]);
         let mut attached = pin!(attach.perform(&program));
         loop {
             tokio::select! {
-                report = &mut attached => break dashboard.report(report),
+                upshot = &mut attached => break dashboard.note(upshot),
                 // News is still taken in, so that none piles up.
                 (machine, news) = dashboard.machines.next() => {
                     if let Err(error) = dashboard.take_in(machine, news) {
@@ -102,14 +102,15 @@ impl Dashboard {
                     None
                 }
                 (machine, news) = self.machines.next() => self.take_in(machine, news).map(|()| None)?,
-                Some(report) = self.actions.join_next() => {
-                    let report = report?;
-                    if let Report::Shared(link, _) = &report {
+                Some(upshot) = self.actions.join_next() => {
+                    let upshot = upshot?;
+                    if let Upshot::Shared(link, _) = &upshot {
                         terminal.write(&copy_command(link))?;
                     }
-                    self.report(report);
+                    self.note(upshot);
                     None
                 }
+                () = self.watches.changed() => None,
                 () = History::changed(self.state.history.as_mut()) => None,
                 () = sleep(tick) => None,
             };
@@ -135,7 +136,7 @@ impl Dashboard {
         let wanted = self.state.wants_transcript().map(|task| task.key);
         if std::mem::replace(&mut self.state.history_of, wanted) != wanted {
             let open = |key: TaskKey| {
-                Some(History::open(self.machines.target(key.machine)?.clone(), key.task, (80, 24)))
+                Some(History::open(self.machines.session(key.machine)?.clone(), key.task, (80, 24)))
             };
             self.state.history = wanted.and_then(open);
         }
@@ -150,44 +151,39 @@ impl Dashboard {
                     .for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
             }
         })?;
-        self.watch(shown);
+        self.watch(&shown);
         Ok(())
     }
 
-    fn watch(&mut self, shown: Vec<TaskKey>) {
-        self.watches
-            .show(shown)
-            .into_iter()
-            .for_each(|(machine, request)| self.machines.send(machine, request));
+    fn watch(&mut self, shown: &[TaskKey]) {
+        let subscribe =
+            |key: TaskKey| Some(self.machines.session(key.machine)?.subscribe(key.task, watches::FPS));
+        self.watches.drawn(shown, subscribe);
     }
 
-    fn take_in(&mut self, machine: usize, news: News) -> Result<()> {
-        let Some(target) = self.machines.target(machine) else {
+    fn take_in(&mut self, machine: MachineIndex, news: News) -> Result<()> {
+        let Some(target) = self.machines.session(machine).map(Session::target) else {
             self.state.list.forget(machine);
-            self.watches.reconnect(machine);
             return Ok(());
         };
         match news {
-            News::Connected | News::Removed => self.watches.reconnect(machine),
             News::Tasks(tasks) => {
                 self.state.is_loaded |= target.is_local();
                 self.state.list.set_tasks(machine, target, tasks);
             }
-            News::Frame(task, frame) => match self.watches.receive(TaskKey { machine, task }, &frame) {
-                Ok(request) => request.into_iter().for_each(|request| self.machines.send(machine, request)),
-                Err(malformed) => return self.take_in(machine, News::Failed(malformed.into())),
-            },
+            News::Silence(silence) => self.state.silence = silence,
             News::Failed(error) if target.is_local() => return Err(error),
-            News::Failed(error) => self.state.list.set_unreachable(machine, target, fleet::reason(&error)),
+            News::Failed(error) => self.state.list.set_unreachable(machine, target, format!("{error:#}")),
+            News::Removed => {}
         }
         Ok(())
     }
 
-    fn report(&mut self, report: Report) {
-        match report {
-            Report::Note(note) => self.state.note = note,
-            Report::Started(name, since) => self.state.list.select_new(name, since),
-            Report::Shared(link, exposure) => {
+    fn note(&mut self, upshot: Upshot) {
+        match upshot {
+            Upshot::Note(note) => self.state.note = note,
+            Upshot::Started(name, since) => self.state.list.select_new(name, since),
+            Upshot::Shared(link, exposure) => {
                 self.state.mode =
                     Mode::Shared(format!("{link}\n\nIt was sent to your terminal's clipboard.\n{exposure}"))
             }

@@ -5,7 +5,7 @@ use medulla_model::task::TaskId;
 use ratatui::layout::{Position, Rect};
 
 use super::actions::Action;
-use super::list::{Entry, List};
+use super::list::{Entry, Outline};
 use super::machines::TaskKey;
 use crate::history::{History, Order};
 use crate::prompt::{Outcome, Prompt};
@@ -14,8 +14,8 @@ use crate::watch::WHEEL_ROWS;
 const PAGE_ROWS: isize = 10;
 
 #[derive(Default)]
-pub struct State {
-    pub list: List,
+pub struct Model {
+    pub list: Outline,
     pub is_loaded: bool,
     pub is_grid: bool,
     /// The user wants the transcript where the screen would be, and the other way round.
@@ -25,6 +25,8 @@ pub struct State {
     pub history_of: Option<TaskKey>,
     pub mode: Mode,
     pub note: String,
+    /// Words on this machine's server, while it does not answer.
+    pub silence: Option<String>,
     /// Where each task was last drawn, and where the transcript was.
     pub places: Vec<(Rect, TaskKey)>,
     pub preview: Rect,
@@ -54,7 +56,7 @@ pub enum Intent {
     Do(Action),
 }
 
-impl State {
+impl Model {
     /// The selected task, if it is its transcript that is to be shown.
     pub fn wants_transcript(&self) -> Option<&Entry> {
         let task = self.list.selected().filter(|_| !self.is_grid)?;

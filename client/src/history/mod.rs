@@ -1,21 +1,20 @@
-//! A transcript to scroll through. It is paged from the server, on a connection of its own, so
-//! that no key and no frame waits for a page.
+//! A transcript to scroll through. It is paged from the server by a task of its own, so that no key
+//! and no frame waits for a page.
 
 mod layout;
-mod reader;
+mod navigator;
 mod search;
 mod window;
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use medulla_model::screen::Row;
 use medulla_model::task::TaskId;
 use medulla_model::transcript::Seq;
 use tokio::sync::{mpsc, watch};
-use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::{Connection, Target};
+use crate::session::Session;
 
 pub enum Order {
     /// Columns and rows.
@@ -57,23 +56,20 @@ pub struct Page {
 pub struct History {
     orders: mpsc::UnboundedSender<Order>,
     pages: watch::Receiver<Option<Page>>,
-    reader: JoinHandle<()>,
+    _navigator: AbortOnDropHandle<()>,
     size: (usize, usize),
 }
 
 impl History {
     /// Opens it at its end, which it follows until it is scrolled.
-    pub fn open(target: Target, task: TaskId, size: (usize, usize)) -> Self {
+    pub fn open(session: Session, task: TaskId, size: (usize, usize)) -> Self {
         let ((orders, inbox), (outbox, pages)) = (mpsc::unbounded_channel(), watch::channel(None));
-        let reader = tokio::spawn(async move {
-            let reading =
-                async { reader::run(Connection::to(target).await?, task, size, inbox, &outbox).await };
-            let outcome: Result<()> = reading.await;
-            if let Err(error) = outcome {
+        let navigator = tokio::spawn(async move {
+            if let Err(error) = navigator::run(session, task, size, inbox, &outbox).await {
                 outbox.send_modify(|page| page.get_or_insert_default().note = format!("{error:#}"));
             }
         });
-        Self { orders, pages, reader, size }
+        Self { orders, pages, _navigator: AbortOnDropHandle::new(navigator), size }
     }
 
     pub fn order(&self, order: Order) {
@@ -96,11 +92,5 @@ impl History {
             return;
         }
         std::future::pending().await
-    }
-}
-
-impl Drop for History {
-    fn drop(&mut self) {
-        self.reader.abort();
     }
 }

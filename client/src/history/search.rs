@@ -4,13 +4,11 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use medulla_model::transcript::{Course, Pattern, Place, SearchQuery, Seq};
-use medulla_model::viewer::Query;
 use regex::Regex;
 
 use super::window::Window;
-use crate::connection::unpack;
 
-pub struct Search {
+pub struct Finder {
     pattern: Pattern,
     pub matcher: Regex,
     backwards: bool,
@@ -18,7 +16,7 @@ pub struct Search {
     pub found: Option<Seq>,
 }
 
-impl Search {
+impl Finder {
     /// Case is ignored, unless the text has a capital.
     pub fn new(text: String, backwards: bool) -> Result<Self> {
         let pattern = Pattern { ignores_case: !text.contains(char::is_uppercase), text, is_regex: false };
@@ -44,7 +42,7 @@ impl Search {
             while from.is_some() {
                 let query =
                     SearchQuery { task: Some(window.task), pattern: self.pattern.clone(), from, course };
-                let page = unpack!(window.connection.ask(Query::Search(query)).await?, Found);
+                let page = window.session.call(query).await?;
                 if let Some(block) = page.blocks.first() {
                     (self.found, self.backwards) = (Some(block.seq), backwards != reversed);
                     return Ok(self.found);

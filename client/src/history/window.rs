@@ -7,9 +7,8 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{
     Block, Changes, ChangesQuery, Follow, Kind, Progress, Rev, SealedQuery, Seq, SnapshotQuery, Stream,
 };
-use medulla_model::viewer::Query;
 
-use crate::connection::{Connection, unpack};
+use crate::session::{PendingCall, Session};
 
 /// How many seqs are fetched at a time.
 const STRIDE: Seq = 600;
@@ -18,7 +17,7 @@ const STRIDE: Seq = 600;
 const KEPT: usize = 2000;
 
 pub struct Window {
-    pub connection: Connection,
+    pub session: Session,
     pub task: TaskId,
     pub stream: Stream,
     /// Each part as a block of its own.
@@ -28,14 +27,15 @@ pub struct Window {
     end: Option<Seq>,
     cursor: Rev,
     is_live: bool,
+    next_changes: Option<PendingCall<ChangesQuery>>,
 }
 
 impl Window {
     /// Opens the conversation if that is what the task has last had, and otherwise the output.
-    pub async fn open(connection: Connection, task: TaskId) -> Result<Self> {
+    pub async fn open(session: Session, task: TaskId) -> Result<Self> {
         let stream = Stream::Output;
         let mut window = Self {
-            connection,
+            session,
             task,
             stream,
             parts: BTreeMap::new(),
@@ -43,6 +43,7 @@ impl Window {
             end: None,
             cursor: 0,
             is_live: true,
+            next_changes: None,
         };
         let progress = window.load_tail().await?;
         let is_agent = progress
@@ -111,25 +112,33 @@ impl Window {
         }
     }
 
-    /// Asks to be told of the next changes, if they could concern it.
-    pub async fn follow(&mut self) {
-        if self.is_live && self.has_tail() {
-            let query = ChangesQuery {
+    /// Waits for the next changes, if they could concern it, and takes them in. Cancel safe.
+    pub async fn follow(&mut self) -> Result<()> {
+        if self.next_changes.is_none() && self.is_live && self.has_tail() {
+            self.next_changes = Some(self.session.call(ChangesQuery {
                 task: Some(self.task),
                 since: self.cursor,
                 stream: None,
                 last: None,
                 follow: Some(Follow::default()),
-            };
-            self.connection.stand(Query::Changes(query)).await;
+            }));
         }
+        let Some(asked) = &mut self.next_changes else { return std::future::pending().await };
+        let changes = asked.await;
+        self.next_changes = None;
+        self.apply(changes?);
+        Ok(())
     }
 
     /// Takes in changes. If they are too many to keep up with, it lets go of the tail instead.
-    pub fn apply(&mut self, changes: Changes) {
+    fn apply(&mut self, changes: Changes) {
         self.is_live =
             changes.tasks.iter().any(|task| task.writing.is_some()) || changes.through < changes.head;
-        let ours = |block: &&Block| (block.kind == Kind::Message) == (self.stream == Stream::Conversation);
+        let ours = |block: &&Block| match block.kind {
+            Kind::Output | Kind::Retracted | Kind::Removed => self.stream == Stream::Output,
+            Kind::Message => self.stream == Stream::Conversation,
+            Kind::Unknown => false,
+        };
         let fresh: Vec<_> = changes
             .blocks
             .iter()
@@ -155,7 +164,7 @@ impl Window {
     /// Moves the cursor to now, and gives the seq after the stream's last.
     async fn refresh(&mut self) -> Result<(Progress, Seq)> {
         let query = SnapshotQuery { task: self.task, stream: self.stream, since: 0, last: Some(0) };
-        let snapshot = unpack!(self.connection.ask(Query::Snapshot(query)).await?, Snapshot);
+        let snapshot = self.session.call(query).await?;
         self.cursor = snapshot.sealed.until;
         Ok((snapshot.progress, snapshot.sealed.from))
     }
@@ -165,7 +174,7 @@ impl Window {
         // Whatever is newer than the cursor will come again as a change, which does no harm.
         let query =
             SealedQuery { task: self.task, stream: self.stream, from, before, since: 0, until: Rev::MAX };
-        let page = unpack!(self.connection.ask(Query::Sealed(query)).await?, Sealed);
+        let page = self.session.call(query).await?;
         for block in &page.blocks {
             let parts = block.parts().filter(|part| before.is_none_or(|before| part.seq < before));
             self.parts.extend(parts.map(|part| (part.seq, block.only(part))));

@@ -34,12 +34,12 @@ impl Typed {
     }
 }
 
-pub struct Keyboard {
+pub struct KeyReader {
     pub detach_name: String,
     typed: mpsc::Receiver<Typed>,
 }
 
-impl Keyboard {
+impl KeyReader {
     /// The detach key and its name.
     pub fn detach_key() -> Result<(Key, String)> {
         let name = Config::load()?.detach_key.unwrap_or(DEFAULT_DETACH.into());

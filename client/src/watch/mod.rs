@@ -4,36 +4,41 @@ mod keyboard;
 mod painter;
 mod replay;
 mod scrollback;
+mod sight;
 pub mod signals;
 mod status;
-mod stream;
 mod terminal;
 mod view;
 mod viewport;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use medulla_local::TASK_VARIABLE;
-use medulla_model::control::Keyboard as Message;
+use medulla_model::control::Keyboard;
 use medulla_model::input::Key;
+use medulla_model::protocol::calls;
 use medulla_model::screen::Size;
 use medulla_model::task::{State, TaskInfo};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{sleep, timeout};
 
-use crate::connection::Connection;
 use crate::describe;
 use crate::output::say;
-use keyboard::Keyboard;
+use crate::session::{Patience, Session};
+use keyboard::KeyReader;
 pub use painter::{Painter, paint};
-pub use replay::{Replay, SPEEDS};
+pub use replay::{FASTEST, Player, SLOWEST};
 pub use scrollback::WHEEL_ROWS;
-use stream::{Health, Stream};
+use sight::Sight;
 pub use terminal::{MOUSE, Terminal, copy_command};
-use view::{Action, Keys, View};
+use view::{Gesture, Keys, View};
 
 pub const DEFAULT_FPS: u16 = 60;
+
+/// How long detaching waits for the server to take the last keys.
+const LAST_KEYS: Duration = Duration::from_secs(1);
 
 /// How to watch. Making one checks all that can be checked before there is a task.
 pub struct Watch {
@@ -64,7 +69,7 @@ impl Watch {
             !is_interactive || io::stdin().is_terminal(),
             "-i needs a terminal to read; `medulla send` does not"
         );
-        Ok(Self { max_fps, detach: is_interactive.then(Keyboard::detach_key).transpose()? })
+        Ok(Self { max_fps, detach: is_interactive.then(KeyReader::detach_key).transpose()? })
     }
 
     /// The size that a new task should start with, if this is going to set its size.
@@ -73,7 +78,7 @@ impl Watch {
     }
 
     /// Watches until the user leaves. With the keyboard, it also ends when the task does, and with its status.
-    pub async fn run(self, connection: Connection, task: TaskInfo) -> Result<ExitCode> {
+    pub async fn run(self, session: Session, task: TaskInfo) -> Result<ExitCode> {
         let inside = std::env::var(TASK_VARIABLE).is_ok_and(|id| id == task.id.to_string());
         ensure!(
             !inside || task.state.has_ended(),
@@ -83,54 +88,45 @@ impl Watch {
         let is_interactive = self.detach.is_some();
         let keys = || {
             self.detach
-                .map_or_else(|| Keys::ReadOnly(terminal::events()), |key| Keys::Task(Keyboard::new(key)))
+                .map_or_else(|| Keys::ReadOnly(terminal::events()), |key| Keys::Task(KeyReader::new(key)))
         };
-        let mut view = View::new(keys, is_interactive)?;
-        let mut stream = Stream::open(connection, task, self.max_fps).await;
-        show(&mut view, &mut stream, is_interactive).await?;
+        let mut view = View::new(keys, is_interactive, session.clone(), task.id)?;
+        session.set_patience(Patience::Watching);
+        let mut sight = Sight::open(session, task, self.max_fps);
+        show(&mut view, &mut sight, is_interactive).await?;
         drop(view);
 
-        let task = &stream.sight.task;
+        let task = sight.task();
         if !is_interactive {
             return Ok(ExitCode::SUCCESS);
         } else if !task.state.has_ended() {
+            // The server takes messages in order, so it has every key once it answers this.
+            timeout(LAST_KEYS, sight.session.call(calls::Ping {})).await.ok();
             say!("[detached from {}]", task.name);
             return Ok(ExitCode::SUCCESS);
         }
         // As when a program ends in this terminal, what it last showed stays to be read.
-        let rows = stream
-            .sight
-            .replica
-            .screen()
-            .into_iter()
-            .flat_map(|screen| &screen.rows)
-            .map(|row| row.text() + "\n");
-        say!(
-            "{}",
-            format!(
-                "{}\n[{} {}]",
-                rows.collect::<String>().trim_end(),
-                task.name,
-                describe::state(task.state)
-            )
-            .trim_start()
-        );
+        let rows = sight.screen().into_iter().flat_map(|screen| &screen.rows);
+        let last_screen: String = rows.map(|row| row.text() + "\n").collect();
+        let farewell = format!("{}\n[{} {}]", last_screen.trim_end(), task.name, describe::state(task.state));
+        say!("{}", farewell.trim_start());
         Ok(if let State::Exited(exit) = task.state { exit.shell_status().into() } else { ExitCode::FAILURE })
     }
 }
 
-async fn show(view: &mut View, stream: &mut Stream, is_interactive: bool) -> Result<()> {
-    let mut action = Some(Action::Resize);
+async fn show(view: &mut View, sight: &mut Sight, is_interactive: bool) -> Result<()> {
+    let mut gesture = Some(Gesture::Resize);
     loop {
-        match action {
-            Some(Action::Leave) => return Ok(()),
-            Some(Action::Resize) if is_interactive => {
-                stream.connection.type_in(Message::Attach(stream.sight.task.id, view.room())).await;
+        let is_typed = matches!(gesture, Some(Gesture::Type(_)));
+        match gesture {
+            Some(Gesture::Leave) => return Ok(()),
+            Some(Gesture::Resize) if is_interactive => {
+                sight.session.type_in(Keyboard::Attach(sight.task().id, view.room()));
             }
-            Some(Action::Type(typed)) => {
+            Some(Gesture::Type(typed)) => {
                 let (is_typing, detaches) = (typed.is_typing(), typed.detaches);
                 if !typed.bytes.is_empty() {
-                    stream.connection.type_in(Message::Input { bytes: typed.bytes, is_typing }).await;
+                    sight.session.type_in(Keyboard::Input { bytes: typed.bytes, is_typing });
                 }
                 if detaches {
                     return Ok(());
@@ -138,43 +134,19 @@ async fn show(view: &mut View, stream: &mut Stream, is_interactive: bool) -> Res
             }
             _ => {}
         }
-        view.draw(&stream.sight)?;
-        let ack_due = stream.ack_due();
-        action = match stream.sight.health {
-            Health::Finished if is_interactive => return Ok(()),
-            Health::Lost => Some(reconnect(view, stream).await?),
-            _ => tokio::select! {
-                () = sleep_until(ack_due.unwrap_or_else(Instant::now)), if ack_due.is_some() => {
-                    stream.acknowledge().await;
-                    None
-                }
-                reply = stream.connection.recv(), if stream.is_listening() => stream.take_in(reply).await.map(|()| None)?,
-                action = view.next_action(&stream.sight) => action?,
-            },
+        // A key changes nothing here, and goes out only once this waits.
+        if !is_typed {
+            view.draw(sight)?;
+            sight.drawn();
+        }
+        if is_interactive && sight.is_final() {
+            return Ok(());
+        }
+        let tick = status::until_it_changes(sight.task());
+        gesture = tokio::select! {
+            changed = sight.changed() => changed.map(|()| None)?,
+            gesture = view.next_gesture() => gesture?,
+            () = sleep(tick.unwrap_or_default()), if tick.is_some() => None,
         };
     }
-}
-
-/// Reconnects, while the view goes on answering keys. Those meant for the task wait, and are not lost.
-async fn reconnect(view: &mut View, stream: &mut Stream) -> Result<Action> {
-    let mut waiting = Vec::new();
-    {
-        let mut reconnecting = std::pin::pin!(stream.connection.reconnect());
-        loop {
-            tokio::select! {
-                reconnected = &mut reconnecting => break reconnected?,
-                action = view.next_action(&stream.sight) => match action? {
-                    Some(Action::Type(typed)) if !typed.detaches => waiting.extend(typed.bytes),
-                    Some(Action::Leave | Action::Type(_)) => return Ok(Action::Leave),
-                    Some(Action::Resize) | None => view.draw(&stream.sight)?,
-                },
-            }
-        }
-    }
-    stream.resume().await;
-    if !waiting.is_empty() {
-        stream.connection.type_in(Message::Attach(stream.sight.task.id, view.room())).await;
-        stream.connection.type_in(Message::Input { bytes: waiting, is_typing: true }).await;
-    }
-    Ok(Action::Resize)
 }

@@ -9,15 +9,14 @@ use medulla_model::recording::PlaybackQuery;
 use medulla_model::screen::{Patch, Screen};
 use medulla_model::task::TaskInfo;
 use medulla_model::time::Timestamp;
-use medulla_model::viewer::Query;
 use tokio::time::{Instant, sleep};
 
 use super::painter::Painter;
 use super::status::Bar;
 use super::terminal::{self, Terminal};
 use super::viewport::Viewport;
-use crate::connection::{Connection, unpack};
 use crate::describe::local_time;
+use crate::session::Session;
 
 /// While idle time is skipped, no pause is longer than this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -25,10 +24,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How often the end of a running task's recording is asked for more.
 const LIVE_EDGE_CHECK: Duration = Duration::from_millis(250);
 
-pub const SPEEDS: (f64, f64) = (1.0 / 16.0, 1024.0);
+pub const SLOWEST: f64 = 1.0 / 16.0;
+pub const FASTEST: f64 = 1024.0;
 
-pub struct Replay {
-    pub connection: Connection,
+pub struct Player {
+    pub session: Session,
     pub task: TaskInfo,
     pub speed: f64,
     pub skips_idle: bool,
@@ -43,7 +43,7 @@ struct Reel {
     extent: (Timestamp, Timestamp),
 }
 
-impl Replay {
+impl Player {
     pub async fn run(mut self, from: Option<Timestamp>) -> Result<()> {
         let mut reel = self.load(from).await?;
         let (mut terminal, mut events) = (Terminal::take_over("")?, terminal::events());
@@ -52,8 +52,7 @@ impl Replay {
             if reel.upcoming.is_empty() && (reel.has_more || !self.task.state.has_ended()) {
                 reel = self.load(Some(reel.position)).await?;
                 if reel.upcoming.is_empty() {
-                    self.task =
-                        unpack!(self.connection.ask(Query::Find(self.task.id.to_string())).await?, Task);
+                    self.task = self.session.find(&self.task.id.to_string()).await?;
                 }
             }
             let (cols, rows) = terminal.size;
@@ -85,8 +84,8 @@ impl Replay {
                 other => {
                     match other {
                         KeyCode::Char(' ') => is_paused = !is_paused,
-                        KeyCode::Char('+' | '=') => self.speed = (self.speed * 2.0).min(SPEEDS.1),
-                        KeyCode::Char('-') => self.speed = (self.speed / 2.0).max(SPEEDS.0),
+                        KeyCode::Char('+' | '=') => self.speed = (self.speed * 2.0).min(FASTEST),
+                        KeyCode::Char('-') => self.speed = (self.speed / 2.0).max(SLOWEST),
                         KeyCode::Char('i') => self.skips_idle = !self.skips_idle,
                         other => _ = viewport.press(other),
                     }
@@ -99,7 +98,7 @@ impl Replay {
 
     async fn load(&mut self, from: Option<Timestamp>) -> Result<Reel> {
         let query = PlaybackQuery { task: self.task.id, from, steps: 200 };
-        let playback = unpack!(self.connection.ask(Query::Playback(query)).await?, Playback);
+        let playback = self.session.call(query).await?;
         let mut upcoming = VecDeque::from(playback.steps);
         let (position, first) = upcoming.pop_front().context("the recording is empty")?;
         Ok(Reel {
@@ -130,7 +129,7 @@ impl Replay {
             (false, false) => "playing",
         };
         Bar {
-            name: self.connection.target.qualify(&self.task.name),
+            name: self.session.target().qualify(&self.task.name),
             middle: format!("{state}  {}  {}x", local_time(reel.position), self.speed),
             detail: if self.skips_idle { "skipping idle time" } else { "" }.into(),
             hint: "space pauses, ←→ seek, +- speed, i idle".into(),

@@ -1,12 +1,15 @@
 //! The status line.
 
+use std::time::Duration;
+
 use medulla_local::now;
 use medulla_model::screen::{Attributes, Glyph, Row, Screen, Style};
+use medulla_model::task::{State, TaskInfo};
 use medulla_model::text::printable;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::stream::{Health, Sight};
+use super::sight::Sight;
 use super::viewport::Viewport;
 use crate::describe::{self, clip};
 
@@ -32,9 +35,9 @@ pub struct Bar {
 
 /// The status line under a live screen. `detach` names the key that leaves, if other keys go to the task.
 pub fn live(sight: &Sight, screen: &Screen, viewport: &Viewport, detach: Option<&str>) -> Bar {
-    let task = &sight.task;
-    let (state, detail) = match (sight.health, &task.question) {
-        (Health::Lost, _) => ("stale".into(), "reconnecting…"),
+    let (task, trouble) = (sight.task(), sight.trouble());
+    let (state, detail) = match (&trouble, &task.question) {
+        (Some(trouble), _) => ("stale".into(), trouble.as_str()),
         (_, Some(question)) => {
             (format!("waiting {}", describe::age(now().since(task.state_since))), question.as_str())
         }
@@ -51,6 +54,13 @@ pub fn live(sight: &Sight, screen: &Screen, viewport: &Viewport, detach: Option<
         None => (format!("{state}  read-only"), "q leaves".into()),
     };
     Bar { name: sight.name(), middle, detail: detail.into(), hint, keys }
+}
+
+/// How soon the age of a task's question reads differently, if it has one.
+pub fn until_it_changes(task: &TaskInfo) -> Option<Duration> {
+    let waited = now().since(task.state_since);
+    let unit = if waited.as_secs() < 60 { 1000 } else { 60_000 };
+    (task.state == State::Waiting).then(|| Duration::from_millis(unit - waited.as_millis() as u64 % unit))
 }
 
 impl Bar {

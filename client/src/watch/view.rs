@@ -2,33 +2,32 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode, KeyModifiers};
-use medulla_local::now;
-use medulla_model::screen::{Modes, Row, Size};
-use medulla_model::task::State;
+use medulla_model::screen::{Modes, Row, Screen, Size};
+use medulla_model::task::TaskId;
 use tokio::sync::mpsc;
 
-use super::keyboard::{Keyboard, Typed, switch_modes};
+use super::keyboard::{KeyReader, Typed, switch_modes};
 use super::painter::Painter;
 use super::scrollback::{Scrollback, Showing};
+use super::sight::Sight;
 use super::status::{self, Bar};
-use super::stream::Sight;
 use super::terminal::{MOUSE, Terminal};
 use super::viewport::Viewport;
 use crate::history::History;
+use crate::session::Session;
 
 /// Where keys go.
 pub enum Keys {
     /// They move the view.
     ReadOnly(mpsc::Receiver<Event>),
-    Task(Keyboard),
+    Task(KeyReader),
 }
 
 /// What the user has done that concerns more than the view.
-pub enum Action {
+pub enum Gesture {
     Leave,
     Type(Typed),
     Resize,
@@ -44,10 +43,18 @@ pub struct View {
     /// The task's input modes that this terminal has been put in.
     modes: Option<Modes>,
     scrollback: Option<Scrollback>,
+    /// Where the scrollback comes from.
+    session: Session,
+    task: TaskId,
 }
 
 impl View {
-    pub fn new(keys: impl FnOnce() -> Keys, is_interactive: bool) -> Result<Self> {
+    pub fn new(
+        keys: impl FnOnce() -> Keys,
+        is_interactive: bool,
+        session: Session,
+        task: TaskId,
+    ) -> Result<Self> {
         let terminal = Terminal::take_over(if is_interactive { "" } else { MOUSE })?;
         Ok(Self {
             keys: keys(),
@@ -57,6 +64,8 @@ impl View {
             status: None,
             modes: None,
             scrollback: None,
+            session,
+            task,
         })
     }
 
@@ -66,7 +75,10 @@ impl View {
     }
 
     pub fn draw(&mut self, sight: &Sight) -> io::Result<()> {
-        let Some(screen) = sight.replica.screen() else { return Ok(()) };
+        // With no screen yet, a blank one still has a status line, to say why.
+        let blank =
+            (sight.screen().is_none() && sight.trouble().is_some()).then(|| Screen::blank(self.room()));
+        let Some(screen) = sight.screen().or(blank.as_ref()) else { return Ok(()) };
         match self.scrollback.as_mut().map(|scrollback| scrollback.picture(sight.name(), self.terminal.size))
         {
             Some(Showing::Page(picture, command)) => {
@@ -93,20 +105,17 @@ impl View {
         self.terminal.write(&(output + &self.painter.paint(picture)))
     }
 
-    /// Handles one key, signal or tick of the status line, after which the view should be drawn. Cancel safe.
-    pub async fn next_action(&mut self, sight: &Sight) -> Result<Option<Action>> {
-        let waited = now().since(sight.task.state_since);
-        let unit = if waited.as_secs() < 60 { 1000 } else { 60_000 };
-        let tick = tokio::time::sleep(Duration::from_millis(unit - waited.as_millis() as u64 % unit));
+    /// Handles one key or signal, after which the view should be drawn. Cancel safe.
+    pub async fn next_gesture(&mut self) -> Result<Option<Gesture>> {
         let keys = async {
             match &mut self.keys {
-                Keys::Task(keyboard) => Err(Action::Type(keyboard.next().await)),
-                Keys::ReadOnly(events) => events.recv().await.ok_or(Action::Leave),
+                Keys::Task(keyboard) => Err(Gesture::Type(keyboard.next().await)),
+                Keys::ReadOnly(events) => events.recv().await.ok_or(Gesture::Leave),
             }
         };
         tokio::select! {
             event = keys => match event {
-                Ok(event) => self.handle(&event, sight),
+                Ok(event) => self.handle(&event),
                 Err(action) => Ok(Some(action)),
             },
             modes_were_reset = self.terminal.next_disturbance() => {
@@ -114,22 +123,21 @@ impl View {
                 if modes_were_reset? {
                     self.modes = None;
                 }
-                Ok(Some(Action::Resize))
+                Ok(Some(Gesture::Resize))
             }
             () = History::changed(self.scrollback.as_mut().map(|scrollback| &mut scrollback.history)) => Ok(None),
-            () = tick, if sight.task.state == State::Waiting => Ok(None),
         }
     }
 
-    fn handle(&mut self, event: &Event, sight: &Sight) -> Result<Option<Action>> {
+    fn handle(&mut self, event: &Event) -> Result<Option<Gesture>> {
         let (cols, rows) = (self.terminal.size.0, self.terminal.size.1.saturating_sub(1).max(1));
         let key =
             event.as_key_press_event().map(|key| (key.code, key.modifiers.contains(KeyModifiers::CONTROL)));
         match (key, &mut self.scrollback) {
             // The terminal's byte for Ctrl-\ is read as Ctrl-4.
-            (Some((KeyCode::Char('c' | '\\' | '4'), true)), _) => return Ok(Some(Action::Leave)),
+            (Some((KeyCode::Char('c' | '\\' | '4'), true)), _) => return Ok(Some(Gesture::Leave)),
             (Some((KeyCode::Char('q' | 'Q'), _) | (KeyCode::Char('d'), true)), None) => {
-                return Ok(Some(Action::Leave));
+                return Ok(Some(Gesture::Leave));
             }
             (Some((KeyCode::Char('z'), true)), _) => {
                 self.terminal.suspend()?;
@@ -139,7 +147,7 @@ impl View {
             (_, Some(_)) => _ = self.scrollback.take_if(|scrollback| !scrollback.handle(event, rows)),
             (Some((code, _)), None) if self.viewport.press(code) => {}
             _ if Scrollback::is_opened_by(event) => {
-                let history = History::open(sight.machine.clone(), sight.task.id, (cols, rows));
+                let history = History::open(self.session.clone(), self.task, (cols, rows));
                 self.scrollback.insert(Scrollback::new(history)).handle(event, rows);
             }
             _ => {}

@@ -5,13 +5,12 @@ use std::collections::HashMap;
 use anyhow::{Error, Result, bail};
 use medulla_model::codec;
 use medulla_model::share::RelayAccess;
-use medulla_model::viewer::{Reply, Request};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::mailbox::messages::{Envelope, Letter, Owner, Role};
 use crate::mailbox::{Event, Mailbox};
-use crate::session::{self, Body, Channel, Deflater, MAX_PLAINTEXT, Number, Packet, Timer};
+use crate::session::{self, Admission, Body, Channel, Deflater, MAX_PLAINTEXT, Number, Packet, Timer};
 use crate::{Address, RelayUrl, ShareKeys};
 
 /// The most viewers of one share at a time.
@@ -32,10 +31,10 @@ pub enum HostEvent {
 
 /// One viewer's session. It ends when either channel closes.
 pub struct Visitor {
-    /// What it asks. No command can be among it.
-    pub requests: mpsc::Receiver<Request>,
+    /// What it asks, undecoded.
+    pub requests: mpsc::Receiver<Vec<u8>>,
     /// Takes what it is told.
-    pub replies: mpsc::Sender<Reply>,
+    pub replies: mpsc::Sender<Vec<u8>>,
 }
 
 /// A share's mailbox and its sessions, all of which end when this is dropped.
@@ -90,7 +89,10 @@ impl Host {
             }
             (_, Some(slot)) if slot.session >= session => return,
             (Body::Hello(hello), _) => match session::answer(&self.keys, session, &hello) {
-                Some((channel, welcome)) => return self.admit(viewer, channel, welcome),
+                Some(Admission { channel: Some(channel), welcome }) => {
+                    return self.admit(viewer, channel, welcome);
+                }
+                Some(Admission { channel: None, welcome }) => welcome.body,
                 None => Body::Reject,
             },
             _ => Body::Reset,
@@ -128,22 +130,26 @@ impl Carrier {
 
     async fn carry(&mut self, welcome: Packet, visitors: mpsc::Sender<Visitor>) -> Result<()> {
         self.send(welcome).await?;
-        let (to_server, mut outbox) = (mpsc::channel(8), mpsc::channel(2));
-        let (mut visitor, mut deflater) = (Some(Visitor { requests: to_server.1, replies: outbox.0 }), None);
+        let (to_server, requests) = mpsc::channel(8);
+        let (replies, mut outbox) = mpsc::channel(2);
+        let mut visitor = Some(Visitor { requests, replies });
+        let mut deflater = None;
         loop {
+            // The server may take no more requests until its replies have gone, so this never waits on it alone.
+            let next_packet = async { (to_server.reserve().await, self.inbox.recv().await) };
             tokio::select! {
                 biased;
-                Some((nonce, bytes)) = self.inbox.recv() => {
+                (room, Some((nonce, bytes))) = next_packet => {
                     let request = self.channel.open(nonce, &bytes)?;
                     if let Some(visitor) = visitor.take_if(|_| self.channel.is_confirmed()) {
                         visitors.send(visitor).await.ok();
                     }
-                    if !request.is_empty() {
-                        // The server stops taking requests just before its last word, which must still go out.
-                        to_server.0.send(codec::decode(&request)?).await.ok();
+                    // The server stops taking requests just before its last word, which must still go out.
+                    if let Ok(room) = room && !request.is_empty() {
+                        room.send(request);
                     }
                 }
-                reply = outbox.1.recv() => {
+                reply = outbox.recv() => {
                     let Some(reply) = reply else { return Ok(()) };
                     for chunk in deflater.get_or_insert_with(Deflater::new).deflate(&reply)?.chunks(MAX_PLAINTEXT) {
                         let packet = self.channel.seal(chunk);

@@ -1,4 +1,4 @@
-//! Share links: the viewer protocol, encrypted end to end, over a relay's mailboxes.
+//! Share links: messages of any kind, encrypted end to end, over a relay's mailboxes.
 //!
 //! A [`mailbox`] moves opaque letters and may lose them. A session turns those into an ordered,
 //! authenticated stream, or ends; the viewer then opens another and asks again.
@@ -15,4 +15,5 @@ mod viewer;
 pub use host::{Host, HostEvent, Visitor};
 pub use keys::{Address, MailboxKey, ShareKeys, new_token};
 pub use link::{Link, RelayUrl};
+pub use session::MAX_PLAINTEXT as MAX_REQUEST;
 pub use viewer::{Viewer, ViewerEvent};

@@ -3,10 +3,11 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bytes::BytesMut;
 use futures_util::FutureExt;
 use medulla_model::codec;
 use medulla_model::share::RelayAccess;
-use medulla_model::viewer::{Reply, Request};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
@@ -16,11 +17,17 @@ use crate::mailbox::{Event, Mailbox};
 use crate::session::{Body, Channel, Greeting, Inflater, MAX_PLAINTEXT, Number, Packet, Timer};
 use crate::{Link, MailboxKey};
 
-/// The first and the longest wait for a welcome.
-const WELCOME: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(8));
+/// How long to wait for a welcome, each time that none has come.
+const WELCOME_PATIENCE: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(500))
+    .with_max_delay(Duration::from_secs(8))
+    .without_max_times();
 
-/// The first and the longest pause between handshakes that fail at once.
-const PAUSE: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(1));
+/// The pauses between handshakes that fail at once.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(10))
+    .with_max_delay(Duration::from_secs(1))
+    .without_max_times();
 
 /// One rejection may be a damaged hello; this many in a row are a wrong secret.
 const REJECTIONS: u32 = 5;
@@ -30,7 +37,7 @@ pub enum ViewerEvent {
     /// A session has begun. The host knows nothing of earlier requests.
     Connected,
     /// The host says this.
-    Reply(Reply),
+    Reply(BytesMut),
     /// There is no session. Another is being tried.
     Lost {
         /// The reason.
@@ -42,7 +49,7 @@ pub enum ViewerEvent {
 
 /// A connection to a share.
 pub struct Viewer {
-    requests: mpsc::Sender<Request>,
+    requests: mpsc::UnboundedSender<Vec<u8>>,
     events: mpsc::Receiver<Result<ViewerEvent>>,
     heard_at: watch::Receiver<Option<SystemTime>>,
     _carrier: AbortOnDropHandle<()>,
@@ -53,7 +60,8 @@ impl Viewer {
     pub fn open(link: Link, access: &RelayAccess) -> Result<Self> {
         let owner = Owner { key: MailboxKey::generate(), role: Role::Viewer(link.address) };
         let mailbox = Mailbox::open(link.relay.clone(), access, owner)?;
-        let ((requests, outbox), (sender, events)) = (mpsc::channel(64), mpsc::channel(8));
+        let (requests, outbox) = mpsc::unbounded_channel();
+        let (sender, events) = mpsc::channel(8);
         let (heard, heard_at) = watch::channel(None);
         let carrier = Carrier { link, mailbox, is_open: false, session: 0, outbox, events: sender, heard };
         Ok(Self { requests, events, heard_at, _carrier: AbortOnDropHandle::new(tokio::spawn(carrier.run())) })
@@ -64,9 +72,9 @@ impl Viewer {
         *self.heard_at.borrow()
     }
 
-    /// Sends a request in the current session. Between sessions it is dropped.
-    pub async fn send(&self, request: Request) {
-        self.requests.send(request).await.ok();
+    /// Sends a request of at most [`crate::MAX_REQUEST`] bytes in the current session. Between sessions it is dropped.
+    pub fn send(&self, request: Vec<u8>) {
+        self.requests.send(request).ok();
     }
 
     /// The next event, or why the link can never work. Cancel safe.
@@ -93,7 +101,7 @@ struct Carrier {
     mailbox: Mailbox,
     is_open: bool,
     session: Number,
-    outbox: mpsc::Receiver<Request>,
+    outbox: mpsc::UnboundedReceiver<Vec<u8>>,
     events: mpsc::Sender<Result<ViewerEvent>>,
     heard: watch::Sender<Option<SystemTime>>,
 }
@@ -106,12 +114,16 @@ impl Carrier {
     }
 
     async fn keep_connected(&mut self) -> Result<()> {
-        let (mut patience, mut pause, mut rejections) = (WELCOME.0, PAUSE.0, Some(0));
+        let mut patiences = WELCOME_PATIENCE.build().peekable();
+        let mut pauses = PAUSES.build();
+        let mut rejections = Some(0);
         loop {
+            let patience = patiences.peek().copied().unwrap_or_default();
             let setback = match self.handshake(patience).await? {
                 Ok(channel) => {
+                    pauses = PAUSES.build();
                     // The secret is now known to be right, whatever is said later.
-                    (pause, rejections) = (PAUSE.0, None);
+                    rejections = None;
                     while self.outbox.try_recv().is_ok() {}
                     self.heard.send_replace(Some(SystemTime::now()));
                     self.report(ViewerEvent::Connected).await?;
@@ -126,7 +138,7 @@ impl Carrier {
             let why = match setback {
                 Setback::Rejected => anyhow!("the host does not accept this link"),
                 Setback::Unanswered => {
-                    patience = (patience * 2).min(WELCOME.1);
+                    patiences.next();
                     anyhow!("the host does not answer")
                 }
                 Setback::Other(reason) => reason,
@@ -134,9 +146,8 @@ impl Carrier {
             self.report(ViewerEvent::Lost { why, is_certain }).await?;
             if self.is_open {
                 // A host that comes back is announced, which ends the pause. Nothing from before it is of use.
-                timeout(pause, self.receive()).await.ok();
+                timeout(pauses.next().unwrap_or_default(), self.receive()).await.ok();
                 while self.is_open && self.receive().now_or_never().is_some() {}
-                pause = (pause * 2).min(PAUSE.1);
             }
         }
     }
@@ -167,7 +178,7 @@ impl Carrier {
         loop {
             let plaintext = tokio::select! {
                 biased;
-                Some(request) = self.outbox.recv() => codec::encode(&request),
+                Some(request) = self.outbox.recv() => request,
                 received = receive(&mut self.mailbox, &mut self.is_open, self.session) => {
                     match received {
                         Ok(Body::Data(nonce, bytes)) => match channel.open(nonce, &bytes) {

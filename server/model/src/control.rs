@@ -1,28 +1,15 @@
-//! Requests that change something. Only the unix socket decodes these, so no viewer can send one.
+//! What only a home's owner may ask: commands that change tasks, and questions about the server.
 
 use std::ffi::OsString;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::codec::fields::os_strings;
 use crate::input::{Key, Text};
-use crate::recording::ExportCursor;
 use crate::screen::Size;
-use crate::share::{NewShare, ShareId};
-use crate::task::{TaskId, TaskName};
+use crate::task::{TaskId, TaskInfo, TaskName};
 use crate::time::Timestamp;
-use crate::viewer::{self, CallId};
-
-/// What the owner's client sends on the unix socket.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum OwnerRequest {
-    /// What any viewer could send.
-    Viewer(viewer::Request),
-    /// A command, answered like a viewer's query.
-    Control(CallId, Control),
-    /// What an attached terminal does. Nothing answers it.
-    Keyboard(Keyboard),
-}
 
 /// From a terminal that is attached interactively.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,46 +23,6 @@ pub enum Keyboard {
         bytes: Vec<u8>,
         /// Whether a person pressed a key, which gives the task this terminal's size.
         is_typing: bool,
-    },
-}
-
-/// A command. Sending one twice does no more than sending it once, so a client may retry.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Control {
-    /// Starts a task, and answers with it.
-    Run(Box<Run>),
-    /// Starts an ended task again, and answers with it.
-    Resume(Box<Resume>),
-    /// Ends a task's processes, and answers with the task once they are gone.
-    Kill(TaskId),
-    /// Deletes ended tasks.
-    Remove(Vec<TaskId>),
-    /// Says how many bytes each task takes on disk.
-    Sizes(Vec<TaskId>),
-    /// Answers with a task's children, once each has ended or finished its turn.
-    ChildrenDone(TaskId),
-    /// Types into a task.
-    Send(Box<Send>),
-    /// Answers with a task once it has dealt with what was sent.
-    TurnOver(TaskId),
-    /// Says what decided a task's state.
-    Explain(TaskId),
-    /// Makes a finished task of an agent's session file, or updates the one made of it before.
-    Import(Import),
-    /// Reads a page of a task's output. A link's host is not trusted to have filtered that.
-    Export(TaskId, Option<ExportCursor>),
-    /// Makes a share, and answers with its link once the relay has taken it.
-    Share(Box<NewShare>),
-    /// Lists the shares.
-    Shares,
-    /// Ends a share.
-    Unshare(ShareId),
-    /// Describes the server.
-    Status,
-    /// Stops the server and the keeper.
-    Stop {
-        /// Whether to end live tasks rather than refuse.
-        kill: bool,
     },
 }
 
@@ -122,7 +69,42 @@ pub struct Send {
     pub keys: Vec<Key>,
 }
 
-/// A session file to import.
+/// Asks for a task, once it has dealt with what was sent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TurnOver {
+    /// The task.
+    pub task: TaskId,
+}
+
+/// Ends a task's processes, and asks for the task once they are gone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kill {
+    /// The task.
+    pub task: TaskId,
+}
+
+/// Deletes ended tasks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remove {
+    /// The tasks.
+    pub tasks: Vec<TaskId>,
+}
+
+/// Asks how much room some tasks take on disk.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SizesQuery {
+    /// The tasks.
+    pub tasks: Vec<TaskId>,
+}
+
+/// The room that tasks take on disk.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sizes {
+    /// For each, in the order asked.
+    pub bytes: Vec<u64>,
+}
+
+/// Makes a finished task of an agent's session file, or updates the one made of it before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Import {
     /// The id for its task, unless it has one.
@@ -130,17 +112,30 @@ pub struct Import {
     /// The task's name; by default, the file's.
     pub name: Option<TaskName>,
     /// The file's canonical path.
+    #[serde(with = "os_strings")]
     pub file: OsString,
+}
+
+/// What came of an [`Import`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Imported {
+    /// The task.
+    pub task: TaskInfo,
+    /// How many of the file's lines were not records.
+    pub unreadable: u64,
 }
 
 /// Everything that a task's program inherits from its caller.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Process {
     /// The program, then its arguments.
+    #[serde(with = "os_strings")]
     pub command: Vec<OsString>,
     /// Its working directory, absolute.
+    #[serde(with = "os_strings")]
     pub cwd: OsString,
     /// Its whole environment; of two entries for one name, the later wins.
+    #[serde(with = "os_strings")]
     pub env: Vec<(OsString, OsString)>,
     /// Its file mode mask.
     pub umask: u32,
@@ -150,7 +145,18 @@ pub struct Process {
     pub size: Size,
 }
 
-/// The answer to [`Control::Status`].
+/// Stops the server and the keeper.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stop {
+    /// Whether to end live tasks rather than refuse.
+    pub kill: bool,
+}
+
+/// Asks the server to describe itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StatusQuery {}
+
+/// A running server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServerStatus {
     /// The server's release.

@@ -6,6 +6,8 @@ pub mod codec;
 pub mod control;
 pub mod event;
 pub mod input;
+pub mod inquiry;
+pub mod protocol;
 pub mod recording;
 pub mod screen;
 pub mod share;
@@ -13,7 +15,6 @@ pub mod task;
 pub mod text;
 pub mod time;
 pub mod transcript;
-pub mod viewer;
 
 /// A message that decoded, but that no honest peer would send.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

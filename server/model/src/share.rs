@@ -34,6 +34,7 @@ impl fmt::Display for ShareId {
 
 /// Which tasks a viewer may see.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scope {
     /// Every task, now and in future.
     All,
@@ -50,6 +51,10 @@ impl Scope {
         }
     }
 }
+
+/// Asks what this viewer has been given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GrantQuery {}
 
 /// What a viewer has been given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +76,7 @@ pub struct RelayAccess {
     pub poll_only: bool,
 }
 
-/// A share to make.
+/// Makes a share, and asks for its link once the relay has taken it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NewShare {
     /// Chosen by the client, so that a retry finds the share that the first try made.
@@ -84,6 +89,33 @@ pub struct NewShare {
     pub access: RelayAccess,
     /// How long it lasts, if not for ever.
     pub lifetime: Option<Duration>,
+}
+
+/// A share that has been made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shared {
+    /// The share.
+    pub share: ShareInfo,
+    /// Its link.
+    pub link: String,
+}
+
+/// Ends a share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unshare {
+    /// The share.
+    pub share: ShareId,
+}
+
+/// Asks for the shares that are open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SharesQuery {}
+
+/// Some shares.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShareList {
+    /// The oldest first.
+    pub shares: Vec<ShareInfo>,
 }
 
 /// A share, as its owner sees it.

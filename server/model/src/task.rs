@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::codec::named::anything;
 use crate::screen::Size;
 use crate::text::is_unprintable;
 use crate::time::Timestamp;
@@ -96,6 +97,7 @@ impl fmt::Display for TaskName {
 
 /// How a task's program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Exit {
     /// It exited with this status.
     Code(u8),
@@ -115,6 +117,7 @@ impl Exit {
 
 /// Where a task is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum State {
     /// Recorded, with its program about to start.
     Starting,
@@ -130,6 +133,9 @@ pub enum State {
     Lost,
     /// An idle agent whose process has been released. Input starts it again.
     Parked,
+    /// One of a later release. It counts as live.
+    #[serde(untagged, deserialize_with = "anything")]
+    Unknown,
 }
 
 impl State {
@@ -143,6 +149,7 @@ impl State {
             Self::Exited(_) => "exited",
             Self::Lost => "lost",
             Self::Parked => "parked",
+            Self::Unknown => "unknown",
         }
     }
 

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
-use medulla_model::codec;
+use medulla_model::codec::{self, named};
+use medulla_model::protocol::calls::{
+    Find, FullFrame, GrantQuery, List, Roster, RosterQuery, ScreenQuery, TaskList, Wait,
+};
+use medulla_model::protocol::*;
 use medulla_model::screen::*;
 use medulla_model::share::{Grant, Scope};
 use medulla_model::task::{Exit, State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::*;
-use medulla_model::viewer::*;
 use serde_json::{Value, json};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/browser/vectors.jsonl");
@@ -40,22 +43,25 @@ fn sealed_query() -> SealedQuery {
 fn requests() -> Vec<Value> {
     let (stream, follow) = (Stream::Conversation, Some(Follow { holding: vec![(TASK, 4)] }));
     let queries = [
-        Query::List { all: true },
-        Query::Find("端末 2".into()),
-        Query::Screen(TASK),
-        Query::Wait(TASK),
-        Query::Snapshot(SnapshotQuery { task: TASK, stream, since: 1, last: Some(500) }),
-        Query::Sealed(sealed_query()),
-        Query::Changes(ChangesQuery { task: Some(TASK), since: 9, stream: Some(stream), last: None, follow }),
-        Query::Grant,
-        Query::Roster(Some(u32::MAX)),
+        Request::call(7, &List { all: true }),
+        Request::call(7, &Find { name: "端末 2".into() }),
+        Request::call(7, &ScreenQuery { task: TASK }),
+        Request::call(7, &Wait { task: TASK }),
+        Request::call(7, &SnapshotQuery { task: TASK, stream, since: 1, last: Some(500) }),
+        Request::call(7, &sealed_query()),
+        Request::call(
+            7,
+            &ChangesQuery { task: Some(TASK), since: 9, stream: Some(stream), last: None, follow },
+        ),
+        Request::call(7, &GrantQuery {}),
+        Request::call(7, &RosterQuery { seen: Some(u32::MAX) }),
     ];
     let widths = [0, 250, 251, 0xffff, 0x1_0000, 0xffff_ffff, 0x1_0000_0000, (1 << 53) - 1];
     let requests = (widths.into_iter().map(|seq| Request::Ack { task: TASK, seq }))
-        .chain([Request::Subscribe { task: TASK, max_fps: 300, resync: true }])
-        .chain([Request::Unsubscribe { task: TASK }])
-        .chain(queries.map(|query| Request::Call(7, query)));
-    requests.map(|request| json!({ "request": hex(&codec::encode(&request)), "value": request })).collect()
+        .chain([Request::Subscribe(Subscribe { task: TASK, max_fps: 300, resync: true })])
+        .chain([Request::Unsubscribe(TASK)])
+        .chain(queries);
+    requests.map(|request| json!({ "request": hex(&request.encode()), "value": request })).collect()
 }
 
 fn task(state: State) -> TaskInfo {
@@ -121,30 +127,30 @@ fn replies() -> Vec<Value> {
     let progress = Progress { task: TASK, name: task(Idle).name, writing: Some(3), agent_spans };
     let on_screen = vec![lines("a\nb\nc\n")];
     let answers = [
-        Answer::Tasks(states.map(task).into()),
-        Answer::Task(task(Idle)),
-        Answer::Screen(Frame::single(&styled_screen())),
-        Answer::Snapshot(Snapshot { on_screen, sealed: sealed_query(), progress: progress.clone() }),
-        Answer::Changes(Changes { blocks: vec![], through: 1, head: 2, tasks: vec![progress] }),
-        Answer::Grant(Grant { scope: Scope::All, expires_at: None }),
-        Answer::Grant(Grant { scope: Scope::Only(vec![TASK]), expires_at: Some(NOW) }),
-        Answer::Roster(Roster { version: 3, tasks: vec![task(Waiting)] }),
+        named::encode(&TaskList { tasks: states.map(task).into() }),
+        named::encode(&task(Idle)),
+        named::encode(&FullFrame { frame: Frame::single(&styled_screen()) }),
+        named::encode(&Snapshot { on_screen, sealed: sealed_query(), progress: progress.clone() }),
+        named::encode(&Changes { blocks: vec![], through: 1, head: 2, tasks: vec![progress] }),
+        named::encode(&Grant { scope: Scope::All, expires_at: None }),
+        named::encode(&Grant { scope: Scope::Only(vec![TASK]), expires_at: Some(NOW) }),
+        named::encode(&Roster { version: 3, tasks: vec![task(Waiting)] }),
     ];
     let pages =
-        blocks().into_iter().map(|block| Answer::Sealed(SealedPage { blocks: vec![block], next: Some(9) }));
-    let no = || Refusal("no".into());
-    let replies = (answers.into_iter().chain(pages).map(|answer| Reply::Answer(300, Ok(answer)))).chain([
-        Reply::Answer(1, Err(no())),
-        Reply::Closed(TASK, no()),
+        blocks().into_iter().map(|block| named::encode(&SealedPage { blocks: vec![block], next: Some(9) }));
+    let no = || Refusal::new(RefusalKind::Failed, "no");
+    let replies = (answers.into_iter().chain(pages).map(|answer| Reply::Answer(300, answer))).chain([
+        Reply::Refused(1, no()),
+        Reply::Closed(Closed { task: TASK, refusal: no() }),
         Reply::Goodbye(no()),
     ]);
-    replies.map(|reply| codec::encode(&reply)).chain(forgeries()).map(|bytes| reply_vector(&bytes)).collect()
+    replies.map(|reply| reply.encode()).chain(forgeries()).map(|bytes| reply_vector(&bytes)).collect()
 }
 
 /// Replies that the types here cannot express.
 fn forgeries() -> Vec<Vec<u8>> {
     let replace = |reply: &Reply, old: &[u8], new: &[u8]| {
-        let bytes = codec::encode(reply);
+        let bytes = reply.encode();
         let at = bytes.windows(old.len()).position(|window| window == old).unwrap();
         [&bytes[..at], new, &bytes[at + old.len()..]].concat()
     };
@@ -154,11 +160,11 @@ fn forgeries() -> Vec<Vec<u8>> {
         ["", "-a", " a", "a\u{3000}", "a:b", "a/b", "a\n", "a\u{202e}", &"日".repeat(65), &"🙂".repeat(64)];
     let links = ["javascript:x", "https://a b", "https://é", "MAILTO:a", "http"];
     let sizes = [(1, 24), (1001, 24), (80, 0), (80, 501), (1000, 500)];
-    let encode_size = codec::encode::<(u16, u16)>;
+    let encode_size = named::encode::<(u16, u16)>;
     let huge = [253, 255, 255, 255, 255, 255, 255, 255, 127];
     let broken =
         [&[][..], &[99], &[4, 2, b'a'], &[4, 1, 0xff], &[4, 0, 0], &[&[3, 1, 0, 0], &huge[..]].concat()];
-    (names.iter().map(|name| replace(&status, b"\x05build", &codec::encode(name))))
+    (names.iter().map(|name| replace(&status, b"\xa5build", &named::encode(name))))
         .chain(links.iter().map(|link| replace(&frame, &codec::encode(&LINK), &codec::encode(link))))
         .chain(sizes.iter().map(|size| replace(&status, &encode_size(&(300, 24)), &encode_size(size))))
         .chain(broken.map(<[u8]>::to_vec))
@@ -167,9 +173,11 @@ fn forgeries() -> Vec<Vec<u8>> {
 
 /// A reply's bytes, and its value unless it must be refused.
 fn reply_vector(bytes: &[u8]) -> Value {
-    let value = codec::decode::<Reply>(bytes).ok().filter(|reply| reply.check().is_ok());
+    let value = Reply::decode(bytes).ok().flatten();
     let mut vector = json!({ "reply": hex(bytes), "value": value });
-    if let Some(Reply::Answer(_, Ok(Answer::Sealed(page)))) = &value {
+    if let Some(Reply::Answer(_, answer)) = &value
+        && let Ok(page) = named::decode::<SealedPage>(answer)
+    {
         let part = |part: Part| json!([part.seq, part.rev, part.created_at, part.text, part.continues]);
         vector["parts"] = page.blocks.iter().flat_map(Block::parts).map(part).collect();
     }

@@ -1,12 +1,12 @@
 //! What a server and its clients say to each other.
 
 use medulla_damage::damage;
-use medulla_model::codec::{decode, encode};
-use medulla_model::control::{Control, OwnerRequest, Send};
+use medulla_model::codec::named;
+use medulla_model::control::Send;
 use medulla_model::input::Key;
+use medulla_model::protocol::Reply;
 use medulla_model::screen::{Frame, Modes, Replica};
 use medulla_model::task::TaskId;
-use medulla_model::viewer::Reply;
 use proptest::prelude::*;
 
 use super::terminal::terminal;
@@ -17,9 +17,9 @@ proptest! {
 
     #[test]
     fn a_damaged_frame_is_refused_or_paints_only_text(steps in steps(), damage in damage()) {
-        let reply = encode(&Reply::Frame(TaskId(1), Frame::single(&terminal(&steps).screen())));
+        let reply = Reply::Frame(TaskId(1), Frame::single(&terminal(&steps).screen())).encode();
         let mut replica = Replica::default();
-        if let Ok(Reply::Frame(_, frame)) = decode(&damage.to(reply)) && replica.receive(&frame).is_ok() {
+        if let Ok(Some(Reply::Frame(_, frame))) = Reply::decode(&damage.to(reply)) && replica.receive(&frame).is_ok() {
             let mut rows = replica.screen().into_iter().flat_map(|screen| &screen.rows);
             prop_assert!(rows.all(|row| !row.text().contains(char::is_control)));
         }
@@ -30,8 +30,7 @@ proptest! {
         // One changed byte away from the end of a paste.
         let text = String::from("fix x[201~ the tests").try_into().ok();
         let send = Send { id: 1, task: TaskId(1), text, keys: vec![Key::ENTER] };
-        let request = encode(&OwnerRequest::Control(1, Control::Send(send.into())));
-        let Ok(OwnerRequest::Control(_, Control::Send(send))) = decode(&damage.to(request)) else {
+        let Ok(send) = named::decode::<Send>(&damage.to(named::encode(&send))) else {
             return Ok(());
         };
         let modes = Modes { bracketed_paste: true, ..Modes::default() };

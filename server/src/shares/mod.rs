@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::BoxFuture;
-use medulla_link::{Link, RelayUrl, ShareKeys};
+use medulla_link::{Link, RelayUrl, ShareKeys, Visitor};
 use medulla_local::now;
-use medulla_model::share::{Grant, NewShare, RelayAccess, Scope, ShareId, ShareInfo};
+use medulla_model::share::{Grant, NewShare, RelayAccess, Scope, ShareId, ShareInfo, Shared};
 use medulla_model::task::TaskId;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
@@ -22,13 +22,18 @@ pub use share::{Seat, Share};
 /// Runs a relay on a listener, for hosts that have the token. The server itself knows no relay code.
 pub type RunRelay = fn(TcpListener, String) -> BoxFuture<'static, ()>;
 
+/// Serves one holder of a share's link. Shares themselves know nothing of the protocol.
+pub type ServeGuest = fn(Arc<Tasks>, Arc<Share>, Visitor) -> BoxFuture<'static, ()>;
+
 const MAX_SHARES: usize = 1000;
 
 pub struct Shares {
     tasks: Arc<Tasks>,
     run_relay: RunRelay,
-    /// The token of the embedded relays, and their ports.
-    embedded: Mutex<(String, Vec<u16>)>,
+    serve_guest: ServeGuest,
+    /// The token of the embedded relays.
+    embedded_token: String,
+    embedded_ports: Mutex<Vec<u16>>,
     all: Mutex<BTreeMap<ShareId, Arc<Share>>>,
     /// Held while a share is made, so that a retry waits for the first try.
     creating: tokio::sync::Mutex<()>,
@@ -36,10 +41,20 @@ pub struct Shares {
 
 impl Shares {
     /// Puts the stored shares back on their relays.
-    pub async fn recover(tasks: Arc<Tasks>, run_relay: RunRelay) -> Result<Arc<Self>> {
-        let embedded = Mutex::new((medulla_link::new_token(), Vec::new()));
-        let shares =
-            Arc::new(Self { tasks, run_relay, embedded, all: Mutex::default(), creating: ().into() });
+    pub async fn recover(
+        tasks: Arc<Tasks>,
+        run_relay: RunRelay,
+        serve_guest: ServeGuest,
+    ) -> Result<Arc<Self>> {
+        let shares = Arc::new(Self {
+            tasks,
+            run_relay,
+            serve_guest,
+            embedded_token: medulla_link::new_token(),
+            embedded_ports: Mutex::default(),
+            all: Mutex::default(),
+            creating: ().into(),
+        });
         for stored in shares.tasks.store().read(|db| db.shares()).await? {
             shares.keep(Arc::new(Share::new(stored)), None);
         }
@@ -47,7 +62,7 @@ impl Shares {
     }
 
     /// Makes a share and gives its link. Nothing is stored unless the relay takes it.
-    pub async fn create(self: &Arc<Self>, new: NewShare) -> Result<(ShareInfo, String)> {
+    pub async fn create(self: &Arc<Self>, new: NewShare) -> Result<Shared> {
         let _creating = self.creating.lock().await;
         let existing = self.all.lock().get(&new.id).cloned();
         let share = match existing {
@@ -67,7 +82,8 @@ impl Shares {
                 share
             }
         };
-        Ok((self.describe(&share)?, Link::new(share.stored.relay.clone(), &share.stored.keys).to_string()))
+        let link = Link::new(share.stored.relay.clone(), &share.stored.keys).to_string();
+        Ok(Shared { share: self.describe(&share)?, link })
     }
 
     pub fn list(&self) -> Result<Vec<ShareInfo>> {
@@ -98,7 +114,7 @@ impl Shares {
         let relay = match relay {
             Some(url) => url.parse()?,
             None => {
-                let port = self.embedded.lock().1.first().copied().unwrap_or(0);
+                let port = self.embedded_ports.lock().first().copied().unwrap_or(0);
                 format!("http://{}:{}", Ipv4Addr::LOCALHOST, self.embed_relay(port)?).parse::<RelayUrl>()?
             }
         };
@@ -121,12 +137,12 @@ impl Shares {
             return Ok(share.access.clone());
         }
         self.embed_relay(share.relay.port())?;
-        Ok(RelayAccess { token: Some(self.embedded.lock().0.clone()), ..share.access.clone() })
+        Ok(RelayAccess { token: Some(self.embedded_token.clone()), ..share.access.clone() })
     }
 
     /// Makes sure that an embedded relay runs on `port`, or on any port if that is 0. Gives the port.
     fn embed_relay(&self, port: u16) -> Result<u16> {
-        let (token, ports) = &mut *self.embedded.lock();
+        let mut ports = self.embedded_ports.lock();
         if ports.contains(&port) {
             return Ok(port);
         }
@@ -135,7 +151,7 @@ impl Shares {
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let _on_bulk = self.tasks.bulk.enter();
-        tokio::spawn((self.run_relay)(TcpListener::from_std(listener)?, token.clone()));
+        tokio::spawn((self.run_relay)(TcpListener::from_std(listener)?, self.embedded_token.clone()));
         ports.push(port);
         Ok(port)
     }
@@ -145,7 +161,8 @@ impl Shares {
         let (shares, id) = (self.clone(), share.stored.id);
         self.all.lock().insert(id, share.clone());
         self.tasks.bulk.spawn(async move {
-            share.serve(&shares.tasks, host, || shares.access_for(&share.stored)).await;
+            let visit = |visitor| (shares.serve_guest)(shares.tasks.clone(), share.clone(), visitor);
+            share.serve(visit, host, || shares.access_for(&share.stored)).await;
             shares.all.lock().remove(&id);
             if let Err(error) = shares.tasks.store().write(move |db| db.delete_share(id)).await {
                 tracing::warn!(share = %id, "cannot delete an ended share: {error:#}");

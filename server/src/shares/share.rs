@@ -5,20 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::future::BoxFuture;
 use medulla_link::{Host, HostEvent, Visitor};
 use medulla_local::now;
 use medulla_model::share::RelayAccess;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
-use medulla_model::viewer::{Refusal, Reply};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::store::StoredShare;
-use crate::tasks::Tasks;
-use crate::viewer::{Access, Viewer};
 
 /// An ended share stays on its relay this long, only to tell latecomers why it has ended.
 const AFTERLIFE: Duration = Duration::from_secs(10 * 60);
@@ -92,8 +90,8 @@ impl Share {
 
     /// Serves viewers until the share has ended and its afterlife is over.
     pub async fn serve(
-        self: &Arc<Self>,
-        tasks: &Arc<Tasks>,
+        &self,
+        visit: impl Fn(Visitor) -> BoxFuture<'static, ()>,
         host: Option<Host>,
         access: impl Fn() -> Result<RelayAccess>,
     ) {
@@ -111,9 +109,7 @@ impl Share {
                 match host.next().await {
                     HostEvent::Online => self.note_trouble(None),
                     HostEvent::Offline(error) => self.note_trouble(Some(format!("{error:#}"))),
-                    HostEvent::Visitor(visitor) => {
-                        _ = visits.spawn(self.clone().receive(tasks.clone(), visitor))
-                    }
+                    HostEvent::Visitor(visitor) => _ = visits.spawn(visit(visitor)),
                 }
                 while visits.try_join_next().is_some() {}
             }
@@ -131,26 +127,6 @@ impl Share {
         Host::open(self.stored.relay.clone(), &access, self.stored.keys.clone())
     }
 
-    async fn receive(self: Arc<Self>, tasks: Arc<Tasks>, Visitor { mut requests, replies }: Visitor) {
-        let serving = async {
-            let _seat = self.seat(None);
-            let mut viewer = Viewer::new(Access::guest(tasks, self.clone()), replies.clone());
-            while let Some(request) = requests.recv().await {
-                viewer.handle(request)?;
-            }
-            Ok(())
-        };
-        let outcome = tokio::select! {
-            biased;
-            reason = self.ended_for(Duration::ZERO) => Err(Refusal(reason.into())),
-            outcome = serving => outcome,
-        };
-        drop(requests);
-        if let Err(refusal) = outcome {
-            replies.send(Reply::Goodbye(refusal)).await.ok();
-        }
-    }
-
     /// When it ends or ended, and why.
     fn end(&self) -> Option<(Timestamp, &'static str)> {
         let revoked = self.revoked_at.borrow().map(|at| (at, "the share was revoked by its owner"));
@@ -164,7 +140,7 @@ impl Share {
     }
 
     /// Waits until it has been over for `time`, and gives the reason.
-    async fn ended_for(&self, time: Duration) -> &'static str {
+    pub async fn ended_for(&self, time: Duration) -> &'static str {
         let mut revoked = self.revoked_at.subscribe();
         loop {
             let left = match self.end() {

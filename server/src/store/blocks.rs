@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 
 use anyhow::{Context, Result};
+use medulla_model::codec::MAX_MESSAGE;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind, Message, Rev, Stamp};
@@ -20,6 +21,11 @@ pub const COLUMNS: &str =
 const KINDS: [Kind; 4] = [Kind::Output, Kind::Retracted, Kind::Removed, Kind::Message];
 
 const STAMP_BYTES: usize = 24;
+
+/// A message is read only so far, so that a page that has it can be sent. A record grows threefold as its
+/// bytes that are not UTF-8 are replaced.
+const MAX_TEXT_BYTES: usize = MAX_MESSAGE / 2;
+const MAX_ID_BYTES: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 #[error("medulla.db has damaged data; restore it from a backup, or `medulla rm` the task")]
@@ -97,14 +103,24 @@ impl Packer {
             seq: first(4)?,
             rev: first(0)?,
             stamps,
-            text: String::from_utf8(data)?,
+            text: cut_short(String::from_utf8(data)?),
             continues: row.get(6)?,
             message: row.get::<_, Option<String>>(8)?.map(|id| message(id, row)).transpose()?,
         })
     }
 }
 
-fn message(id: String, row: &Row<'_>) -> Result<Message> {
+/// Only a message can be too long, and that is one part, with no colours.
+fn cut_short(mut text: String) -> String {
+    if text.len() > MAX_TEXT_BYTES {
+        let kept = text.floor_char_boundary(MAX_TEXT_BYTES);
+        text.replace_range(kept.., &format!("\n[medulla: {} more bytes are not shown]\n", text.len() - kept));
+    }
+    text
+}
+
+fn message(mut id: String, row: &Row<'_>) -> Result<Message> {
+    id.truncate(id.floor_char_boundary(MAX_ID_BYTES));
     let name = |column| row.get::<_, String>(column).map(serde_json::Value::from);
     Ok(Message { id, role: serde_json::from_value(name(9)?)?, kind: serde_json::from_value(name(10)?)? })
 }

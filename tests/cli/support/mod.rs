@@ -1,4 +1,5 @@
 mod cluster;
+mod peer;
 mod proxy;
 mod relay;
 mod sandbox;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 pub use cluster::{Cluster, Nats};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
+pub use peer::{Peer, StandIn, framed};
 pub use proxy::{Fault, Proxy};
 pub use relay::Relay;
 pub use sandbox::{Sandbox, succeed};

@@ -10,8 +10,8 @@ use anyhow::Result;
 use medulla_link::Link;
 use medulla_model::transcript::{Rev, Stream};
 
-use crate::connection::Connection;
 use crate::output::{self, say};
+use crate::session::{Patience, Session};
 use printer::{Format, Options, Printer};
 use reader::Reader;
 
@@ -62,7 +62,8 @@ pub struct Log {
 
 impl Log {
     pub async fn execute(self) -> Result<()> {
-        let (connection, task) = Connection::to_tasks(self.task.as_deref()).await?;
+        let patience = if self.follow { Patience::Lasting } else { Patience::Usual };
+        let (session, task) = Session::to_tasks(self.task.as_deref(), patience).await?;
         let task = task.map(|task| task.id);
         let stream =
             self.output.then_some(Stream::Output).or(self.conversation.then_some(Stream::Conversation));
@@ -73,7 +74,7 @@ impl Log {
             false => Format::Plain,
         };
         let printer = Printer::new(Options {
-            machine: connection.target.clone(),
+            machine: session.target().clone(),
             format,
             on_terminal,
             labelled: task.is_none(),
@@ -81,7 +82,7 @@ impl Log {
             folded: !self.full,
             prefers_conversation: stream.is_none() && !self.json,
         });
-        let mut reader = Reader::new(connection, task, stream, self.since.unwrap_or(0), printer);
+        let mut reader = Reader::new(session, task, stream, self.since.unwrap_or(0), printer);
         match task {
             Some(task) if !(self.json && self.since.is_some()) => reader.snapshot(task, self.lines).await?,
             _ => reader.catch_up(self.lines, self.since.is_some()).await?,

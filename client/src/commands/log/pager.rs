@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use medulla_model::transcript::{Block, Progress, Rev, SealedQuery, SnapshotQuery};
-use medulla_model::viewer::Query;
 
-use crate::connection::{Connection, unpack};
+use crate::session::{PendingCall, Session};
 
 pub struct Pager {
     /// The moment.
@@ -14,45 +13,38 @@ pub struct Pager {
     pub progress: Progress,
     on_screen: VecDeque<Block>,
     sealed: VecDeque<Block>,
-    next_page: Option<SealedQuery>,
-    /// Whether that has been asked for, so that the server unpacks it while this one is printed.
-    has_asked: bool,
+    session: Session,
+    query: SealedQuery,
+    /// It is asked for at once, so that the server unpacks it while this one is printed.
+    next_page: Option<PendingCall<SealedQuery>>,
 }
 
 impl Pager {
     /// Opens it as it is now, or as it was `at` an earlier rev. That suits only a stream with no screen.
-    pub async fn open(connection: &mut Connection, query: SnapshotQuery, at: Option<Rev>) -> Result<Self> {
-        let snapshot = unpack!(connection.ask(Query::Snapshot(query)).await?, Snapshot);
+    pub async fn open(session: &Session, query: SnapshotQuery, at: Option<Rev>) -> Result<Self> {
+        let snapshot = session.call(query).await?;
         let rev = at.unwrap_or(snapshot.sealed.until);
-        let next_page = Some(SealedQuery { until: rev, ..snapshot.sealed });
+        let query = SealedQuery { until: rev, ..snapshot.sealed };
         Ok(Self {
             rev,
             progress: snapshot.progress,
             on_screen: snapshot.on_screen.into(),
             sealed: VecDeque::new(),
-            next_page,
-            has_asked: false,
+            session: session.clone(),
+            next_page: Some(session.call(query.clone())),
+            query,
         })
     }
 
     /// The next block, if it is `wanted`.
-    pub async fn next_if(
-        &mut self,
-        connection: &mut Connection,
-        wanted: impl Fn(&Block) -> bool,
-    ) -> Result<Option<Block>> {
+    pub async fn next_if(&mut self, wanted: impl Fn(&Block) -> bool) -> Result<Option<Block>> {
         while self.sealed.is_empty()
-            && let Some(query) = self.next_page.take()
+            && let Some(asked) = self.next_page.take()
         {
-            let answer = match std::mem::take(&mut self.has_asked) {
-                true => connection.standing_answer().await?,
-                false => connection.ask(Query::Sealed(query.clone())).await?,
-            };
-            let page = unpack!(answer, Sealed);
-            (self.sealed, self.next_page) =
-                (page.blocks.into(), page.next.map(|from| SealedQuery { from, ..query }));
-            if let Some(next) = &self.next_page {
-                self.has_asked = connection.stand(Query::Sealed(next.clone())).await;
+            let page = asked.await?;
+            self.sealed = page.blocks.into();
+            if let Some(from) = page.next {
+                self.next_page = Some(self.session.call_ahead(SealedQuery { from, ..self.query }).await);
             }
         }
         let sealed_seq = self.sealed.front().map_or(u64::MAX, |block| block.seq);

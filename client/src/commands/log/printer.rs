@@ -7,7 +7,7 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, Progress, Seq, styled};
 
 use super::holding::Holding;
-use crate::connection::Target;
+use crate::session::Target;
 use crate::{json, message, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

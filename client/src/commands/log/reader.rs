@@ -3,14 +3,13 @@
 use anyhow::Result;
 use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, ChangesQuery, Follow, Rev, SnapshotQuery, Stream};
-use medulla_model::viewer::Query;
 
 use super::printer::Printer;
 use super::timeline::Timeline;
-use crate::connection::{Connection, Patience, unpack};
+use crate::session::Session;
 
 pub struct Reader {
-    connection: Connection,
+    session: Session,
     task: Option<TaskId>,
     stream: Option<Stream>,
     /// Every change up to this has gone to the printer.
@@ -22,13 +21,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(
-        connection: Connection,
+        session: Session,
         task: Option<TaskId>,
         stream: Option<Stream>,
         since: Rev,
         printer: Printer,
     ) -> Self {
-        Self { connection, task, stream, cursor: since, head: 0, printer }
+        Self { session, task, stream, cursor: since, head: 0, printer }
     }
 
     /// Reads one transcript in its own order.
@@ -36,15 +35,13 @@ impl Reader {
         let mut query =
             SnapshotQuery { task, stream: self.stream.unwrap_or(Stream::Output), since: self.cursor, last };
         let blocks = loop {
-            let timeline = Timeline::open(&mut self.connection, query.clone(), self.stream.is_none()).await?;
+            let timeline = Timeline::open(&self.session, query.clone(), self.stream.is_none()).await?;
             self.printer.learn(vec![timeline.progress().clone()]);
             (self.cursor, self.head) = (query.since.max(timeline.rev()), timeline.rev());
             let Some((count, reach)) = last.zip(query.last).filter(|_| timeline.has_conversation()) else {
-                return timeline
-                    .read(&mut self.connection, |block| Ok(self.printer.print(vec![block])?))
-                    .await;
+                return timeline.read(|block| Ok(self.printer.print(vec![block])?)).await;
             };
-            match timeline.last(&mut self.connection, count, reach).await? {
+            match timeline.last(count, reach).await? {
                 Some(blocks) => break blocks,
                 None => query.last = Some(reach.saturating_mul(8)),
             }
@@ -66,7 +63,6 @@ impl Reader {
     }
 
     pub async fn follow(&mut self) -> Result<()> {
-        self.connection.set_patience(Patience::Endless);
         loop {
             self.printer.pause()?;
             let (blocks, has_ended) =
@@ -84,7 +80,7 @@ impl Reader {
     /// The next page of changes, and whether the one task being read has ended.
     async fn changes(&mut self, last: Option<u64>, follow: Option<Follow>) -> Result<(Vec<Block>, bool)> {
         let query = ChangesQuery { task: self.task, since: self.cursor, stream: self.stream, last, follow };
-        let changes = unpack!(self.connection.ask(Query::Changes(query)).await?, Changes);
+        let changes = self.session.call(query).await?;
         let has_ended = self.task.is_some() && changes.tasks.iter().all(|known| known.writing.is_none());
         self.printer.learn(changes.tasks);
         (self.cursor, self.head) = (changes.through, changes.head);

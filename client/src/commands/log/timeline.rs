@@ -4,7 +4,7 @@ use anyhow::Result;
 use medulla_model::transcript::{Block, Kind, Part, Progress, Rev, Seq, SnapshotQuery, Stream};
 
 use super::pager::Pager;
-use crate::connection::Connection;
+use crate::session::Session;
 
 pub struct Timeline {
     lines: Pager,
@@ -13,12 +13,12 @@ pub struct Timeline {
 
 impl Timeline {
     /// Opens one stream. If that is the output, the conversation may be `woven` in.
-    pub async fn open(connection: &mut Connection, query: SnapshotQuery, woven: bool) -> Result<Self> {
-        let lines = Pager::open(connection, query.clone(), None).await?;
+    pub async fn open(session: &Session, query: SnapshotQuery, woven: bool) -> Result<Self> {
+        let lines = Pager::open(session, query.clone(), None).await?;
         let mut messages = None;
         if woven && !lines.progress.agent_spans.is_empty() {
             let query = SnapshotQuery { stream: Stream::Conversation, ..query };
-            messages = Some(Pager::open(connection, query, Some(lines.rev)).await?);
+            messages = Some(Pager::open(session, query, Some(lines.rev)).await?);
         }
         Ok(Self { lines, messages })
     }
@@ -35,25 +35,21 @@ impl Timeline {
         self.messages.is_some()
     }
 
-    pub async fn read(
-        mut self,
-        connection: &mut Connection,
-        mut take: impl FnMut(Block) -> Result<()>,
-    ) -> Result<()> {
-        while let Some(block) = self.lines.next_if(connection, |_| true).await? {
+    pub async fn read(mut self, mut take: impl FnMut(Block) -> Result<()>) -> Result<()> {
+        while let Some(block) = self.lines.next_if(|_| true).await? {
             let Some(messages) = &mut self.messages else {
                 take(block)?;
                 continue;
             };
             for (due, piece) in cut_between_agents(&block, &self.lines.progress) {
-                while let Some(message) = messages.next_if(connection, |message| message.seq < due).await? {
+                while let Some(message) = messages.next_if(|message| message.seq < due).await? {
                     take(message)?;
                 }
                 take(piece)?;
             }
         }
         while let Some(messages) = &mut self.messages
-            && let Some(message) = messages.next_if(connection, |_| true).await?
+            && let Some(message) = messages.next_if(|_| true).await?
         {
             take(message)?;
         }
@@ -62,12 +58,7 @@ impl Timeline {
 
     /// The last `count` lines and messages, not counting what agents drew. It was opened with the last `reach`
     /// of each stream, and gives `None` if those are too few.
-    pub async fn last(
-        self,
-        connection: &mut Connection,
-        count: u64,
-        reach: u64,
-    ) -> Result<Option<Vec<Block>>> {
+    pub async fn last(self, count: u64, reach: u64) -> Result<Option<Vec<Block>>> {
         let (progress, mut blocks) = (self.progress().clone(), Vec::new());
         let (mut first_line_at, mut lines) = (None, 0);
         let take = |block: Block| {
@@ -78,7 +69,7 @@ impl Timeline {
             blocks.extend(progress.without_drawing(block));
             Ok(())
         };
-        self.read(connection, take).await?;
+        self.read(take).await?;
         let unread_until = first_line_at.filter(|_| lines >= reach);
         if let Some(time) = unread_until {
             // Lines that were not read may come after the messages of agents that had left by then.

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use bytes::BytesMut;
 use medulla_damage::{Damage, damage};
 use medulla_model::codec::{decode, encode};
-use medulla_model::viewer::{Refusal, Reply};
 use proptest::prelude::*;
 
 use crate::ShareKeys;
-use crate::session::{Body, Deflater, Greeting, Inflater, Number, Packet, answer};
+use crate::session::{Admission, Body, Deflater, Greeting, Inflater, Number, Packet, answer};
 
 const SESSION: Number = 1;
 
@@ -40,7 +40,7 @@ proptest! {
     #[test]
     fn an_altered_welcome_opens_no_channel_and_is_not_the_end_of_the_link(damage in damage()) {
         let (greeting, hello) = Greeting::start(&KEYS.secret, SESSION).unwrap();
-        let (_, welcome) = answer(&KEYS, SESSION, contents(&hello)).unwrap();
+        let welcome = answer(&KEYS, SESSION, contents(&hello)).unwrap().welcome;
         if let Some(Packet { session: SESSION, body: Body::Welcome(welcome) }) = altered(&welcome, &damage) {
             prop_assert!(matches!(greeting.finish(&welcome), Ok(None)));
         }
@@ -49,7 +49,8 @@ proptest! {
     #[test]
     fn altered_data_is_dropped_and_the_session_goes_on(damage in damage()) {
         let (greeting, hello) = Greeting::start(&KEYS.secret, SESSION).unwrap();
-        let (mut host, welcome) = answer(&KEYS, SESSION, contents(&hello)).unwrap();
+        let Admission { channel, welcome } = answer(&KEYS, SESSION, contents(&hello)).unwrap();
+        let mut host = channel.unwrap();
         let mut viewer = greeting.finish(contents(&welcome)).unwrap().unwrap();
         let data = host.seal(b"plain");
         if let Some(Packet { session: SESSION, body: Body::Data(nonce, bytes) }) = altered(&data, &damage) {
@@ -61,7 +62,7 @@ proptest! {
     #[test]
     fn a_damaged_stream_gives_the_replies_before_the_damage_and_then_stops(damage in damage()) {
         let (mut deflater, mut inflater) = (Deflater::new(), Inflater::new());
-        let reply = || Reply::Goodbye(Refusal("again and again and again".into()));
+        let reply = || BytesMut::from("again and again and again");
         let [first, second] = [(); 2].map(|()| deflater.deflate(&reply()).unwrap());
         inflater.push(&first).unwrap();
         inflater.push(&damage.to(second)).ok();

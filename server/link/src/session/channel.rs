@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::{Body, Number, Packet};
 
-/// The most that one packet carries.
+/// The most that one packet carries, and so the largest request.
 pub const MAX_PLAINTEXT: usize = 32 << 10;
 
 const TAG_BYTES: usize = 16;

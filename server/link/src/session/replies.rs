@@ -7,8 +7,7 @@ use anyhow::{Result, ensure};
 use bytes::BytesMut;
 use flate2::write::DeflateDecoder;
 use flate2::{Compress, Compression, FlushCompress};
-use medulla_model::codec::{self, MAX_MESSAGE};
-use medulla_model::viewer::Reply;
+use medulla_model::codec::MAX_MESSAGE;
 use tokio_util::codec::{Decoder, LengthDelimitedCodec};
 
 pub struct Deflater(Compress);
@@ -19,9 +18,8 @@ impl Deflater {
     }
 
     /// The next stretch of the stream, from which all of `reply` can be read.
-    pub fn deflate(&mut self, reply: &Reply) -> Result<Vec<u8>> {
-        let message = codec::encode(reply);
-        let input = [&(message.len() as u32).to_be_bytes()[..], &message].concat();
+    pub fn deflate(&mut self, reply: &[u8]) -> Result<Vec<u8>> {
+        let input = [&(reply.len() as u32).to_be_bytes()[..], reply].concat();
         let mut output = Vec::with_capacity(input.len() + input.len() / 8 + 64);
         // A partial flush costs 10 bits, where a sync flush costs 5 bytes.
         self.0.compress_vec(&input, &mut output, FlushCompress::Partial)?;
@@ -50,15 +48,13 @@ impl Inflater {
         Ok(())
     }
 
-    pub fn next(&mut self) -> Result<Option<Reply>> {
-        Ok(self.framing.decode(&mut self.inflated)?.map(|message| codec::decode(&message)).transpose()?)
+    pub fn next(&mut self) -> Result<Option<BytesMut>> {
+        Ok(self.framing.decode(&mut self.inflated)?)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use medulla_model::viewer::Refusal;
-
     use super::*;
 
     #[test]
@@ -67,7 +63,7 @@ mod tests {
         let noise =
             |length| (0..length).map(|_| char::from(crate::keys::random::<1>()[0] / 2)).collect::<String>();
         for text in [noise(0), noise(5), "x".repeat(3_000_000), noise(100_000), noise(1)] {
-            let reply = Reply::Goodbye(Refusal(text));
+            let reply = BytesMut::from(text.as_str());
             deflater.deflate(&reply).unwrap().chunks(1000).for_each(|chunk| inflater.push(chunk).unwrap());
             assert_eq!((inflater.next().unwrap(), inflater.next().unwrap()), (Some(reply), None));
         }

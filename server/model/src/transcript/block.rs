@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Message, Rev, Seq, styled};
+use crate::codec::fields::growing;
 use crate::task::TaskId;
 use crate::time::Timestamp;
 use crate::{Malformed, require};
@@ -21,6 +22,9 @@ pub enum Kind {
     Removed,
     /// One message of a conversation.
     Message,
+    /// One of a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Kind {
@@ -61,6 +65,7 @@ pub struct Block {
     /// Whether the last part's line goes on in another part.
     pub continues: bool,
     /// Present for [`Kind::Message`], whose one part may have many lines and has `id` 0.
+    #[serde(with = "growing")]
     pub message: Option<Message>,
 }
 
@@ -172,7 +177,8 @@ impl Block {
 
     /// Checks a block from a peer.
     pub fn check(&self) -> Result<(), Malformed> {
-        require(self.message.is_some() == (self.kind == Kind::Message), "a block is of two kinds")?;
+        let is_of_one_kind = self.message.is_some() == (self.kind == Kind::Message);
+        require(is_of_one_kind || self.kind == Kind::Unknown, "a block is of two kinds")?;
         let lines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u64;
         require(
             self.count() == self.message.as_ref().map_or_else(lines, |_| 1) && self.text.ends_with('\n'),
@@ -180,5 +186,20 @@ impl Block {
         )?;
         require(self.id.max(self.seq).max(self.rev) < 1 << 63, "a part's number is too large")?;
         require(styled::is_safe(&self.text), "a control character in a transcript")
+    }
+}
+
+/// For `#[serde(with)]`: blocks among named fields are compact, and are checked as they are read.
+pub(super) mod checked {
+    use serde::de::{Deserializer, Error};
+
+    use super::Block;
+    use crate::codec::fields::compact;
+    pub use crate::codec::fields::compact::serialize;
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(reader: D) -> Result<Vec<Block>, D::Error> {
+        let blocks: Vec<Block> = compact::deserialize(reader)?;
+        blocks.iter().try_for_each(Block::check).map_err(|malformed| D::Error::custom(malformed.0))?;
+        Ok(blocks)
     }
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::codec::named::anything;
+
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,6 +16,9 @@ pub enum Role {
     Tool,
     /// The agent's program.
     System,
+    /// One of a later release.
+    #[serde(untagged, deserialize_with = "anything")]
+    Unknown,
 }
 
 /// What a message is.
@@ -38,24 +43,43 @@ pub enum MessageKind {
     Summary,
     /// Anything else that the agent's program says, such as that it was interrupted.
     Notice,
+    /// One of a later release.
+    #[serde(untagged, deserialize_with = "anything")]
+    Unknown,
 }
 
 impl Role {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        ["user", "assistant", "tool", "system"][self as usize]
+        match self {
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Tool => "tool",
+            Self::System => "system",
+            Self::Unknown => "unknown",
+        }
     }
 }
 
 impl MessageKind {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
-        ["text", "thinking", "tool_call", "tool_result", "command", "error", "plan", "summary", "notice"]
-            [self as usize]
+        match self {
+            Self::Text => "text",
+            Self::Thinking => "thinking",
+            Self::ToolCall => "tool_call",
+            Self::ToolResult => "tool_result",
+            Self::Command => "command",
+            Self::Error => "error",
+            Self::Plan => "plan",
+            Self::Summary => "summary",
+            Self::Notice => "notice",
+            Self::Unknown => "unknown",
+        }
     }
 }
 
-/// What a message has that a line of output does not.
+/// What a message has that a line of output does not. Its fields are named on the wire, so it can grow.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     /// Its identity, from the agent's session file.

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::block::checked;
 use super::{Block, Kind, Rev, Seq};
 use crate::task::{TaskId, TaskName};
 use crate::time::Timestamp;
 
 /// The two sequences of parts that a task can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stream {
     /// The lines on its terminal.
     Output,
@@ -34,6 +36,7 @@ pub struct SnapshotQuery {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     /// The lines on screen, one to a block, in `seq` order.
+    #[serde(with = "checked")]
     pub on_screen: Vec<Block>,
     /// Asks for the first page of sealed lines.
     pub sealed: SealedQuery,
@@ -62,6 +65,7 @@ pub struct SealedQuery {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SealedPage {
     /// The lines. One that was on screen in the snapshot may be among them.
+    #[serde(with = "checked")]
     pub blocks: Vec<Block>,
     /// Where the next page starts, if there is one.
     pub next: Option<Seq>,
@@ -93,6 +97,7 @@ pub struct Follow {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Changes {
     /// The changed parts, in rev order.
+    #[serde(with = "checked")]
     pub blocks: Vec<Block>,
     /// The cursor to ask with next.
     pub through: Rev,

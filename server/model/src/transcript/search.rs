@@ -3,6 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::block::checked;
 use super::{Block, Progress, Seq, Stream};
 use crate::task::TaskId;
 
@@ -50,6 +51,7 @@ pub struct Place {
 
 /// Which way a search goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Course {
     /// Through every stream of the oldest task and on to the newest, with this much context.
     All(u16),
@@ -76,6 +78,7 @@ pub struct SearchQuery {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Found {
     /// The parts that match and those around them, in order. Context may repeat the previous page's.
+    #[serde(with = "checked")]
     pub blocks: Vec<Block>,
     /// The tasks of the blocks.
     pub tasks: Vec<Progress>,

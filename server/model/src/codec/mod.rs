@@ -1,4 +1,7 @@
-//! Messages as bytes. The only module that names bincode; nothing stored depends on it.
+//! Messages as bytes: compact, as bincode, or [`named`], as MessagePack. Nothing stored depends on either.
+
+pub(crate) mod fields;
+pub mod named;
 
 use bincode::config::{self, Config};
 use serde::{Serialize, de::DeserializeOwned};
@@ -23,9 +26,16 @@ pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
 
 /// The one message that `bytes` holds.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
+    match decode_start(bytes)? {
+        (message, []) => Ok(message),
+        (_, rest) => Err(DecodeError(format!("{} bytes left over", rest.len()))),
+    }
+}
+
+/// The value that `bytes` starts with, and the bytes after it.
+pub fn decode_start<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), DecodeError> {
     match bincode::serde::decode_from_slice(bytes, config()) {
-        Ok((message, used)) if used == bytes.len() => Ok(message),
-        Ok((_, used)) => Err(DecodeError(format!("{} bytes left over", bytes.len() - used))),
+        Ok((value, used)) => Ok((value, &bytes[used..])),
         Err(error) => Err(DecodeError(error.to_string())),
     }
 }

@@ -4,13 +4,14 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use medulla_model::protocol::{Closed, Reply};
 use medulla_model::screen::Sender;
 use medulla_model::task::TaskId;
-use medulla_model::viewer::Reply;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::Access;
+use super::asker::Asker;
+use super::outbox::{Outbox, refusal};
 use crate::deadline;
 
 /// All streams count their time from this, and so keep to one beat.
@@ -24,24 +25,19 @@ pub struct Wishes {
     pub acked: u64,
 }
 
-pub async fn serve(
-    access: Access,
-    task: TaskId,
-    wishes: watch::Receiver<Wishes>,
-    replies: mpsc::Sender<Reply>,
-) {
-    if let Err(error) = stream(&access, task, wishes, &replies).await {
-        replies.send(Reply::Closed(task, super::refusal(error))).await.ok();
+pub async fn serve(asker: Asker, task: TaskId, wishes: watch::Receiver<Wishes>, outbox: Outbox) {
+    if let Err(error) = stream(&asker, task, wishes, &outbox).await {
+        outbox.send(Reply::Closed(Closed { task, refusal: refusal(error) })).await.ok();
     }
 }
 
 async fn stream(
-    access: &Access,
+    asker: &Asker,
     task: TaskId,
     mut wishes: watch::Receiver<Wishes>,
-    replies: &mpsc::Sender<Reply>,
+    outbox: &Outbox,
 ) -> Result<()> {
-    let (mut live, _seat) = access.watch(task).await?;
+    let (mut live, _seat) = asker.watch(task).await?;
     let mut changes = live.as_ref().map_or_else(|| watch::channel(()).1, |live| live.changes());
     let mut restatements = live.as_ref().map_or_else(|| watch::channel(0).1, |live| live.restatements());
     let mut known = *wishes.borrow_and_update();
@@ -61,22 +57,22 @@ async fn stream(
                     live.replayed().await;
                     live.frame(&mut sender, if is_over { Instant::now() } else { due }, start.elapsed())
                 }
-                None => (sender.frame(&mut access.screen(task).await?.into(), start.elapsed()), true),
+                None => (sender.frame(&mut asker.screen(task).await?.into(), start.elapsed()), true),
             };
             stale = (!is_newest).then(Instant::now);
             if let Some(frame) = frame {
-                replies.send(Reply::Frame(task, frame)).await?;
+                outbox.send(Reply::Frame(task, frame)).await?;
             }
             if reported.as_ref() != Some(&status) {
-                let info = access.info(task)?;
+                let info = asker.info(task)?;
                 if status.is_none() || is_over == info.state.has_ended() {
-                    replies.send(Reply::Status(info)).await?;
+                    outbox.send(Reply::Status(info)).await?;
                     reported = Some(status);
                 }
             }
         }
         tokio::select! {
-            resumed = access.resumption(task), if live.as_ref().is_none_or(|live| live.phase().is_over()) => {
+            resumed = asker.resumption(task), if live.as_ref().is_none_or(|live| live.phase().is_over()) => {
                 (changes, restatements, stale) = (resumed.changes(), resumed.restatements(), Some(Instant::now()));
                 live = Some(resumed);
             }
@@ -85,7 +81,7 @@ async fn stream(
             () = deadline::at(sender.ready_at().map(|ready| start + ready)), if stale.is_some() => {}
             () = deadline::at(sender.probe_at().map(|probe| start + probe)) => {
                 if let Some(frame) = sender.probe(start.elapsed()) {
-                    replies.send(Reply::Frame(task, frame)).await?;
+                    outbox.send(Reply::Frame(task, frame)).await?;
                 }
             }
             wished = wishes.changed() => {

@@ -8,37 +8,36 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, Seq, Stream, styled};
 use tokio::sync::{mpsc, watch};
 
-use super::search::Search;
+use super::search::Finder;
 use super::window::Window;
 use super::{Order, Page, layout};
-use crate::connection::{Connection, Patience, unpack};
+use crate::session::Session;
 
 /// A part, and one of its rows.
 type Position = (Seq, usize);
 
-struct Reader {
+struct Navigator {
     window: Window,
     size: (usize, usize),
     /// The top row, or `None` while the end is followed.
     top: Option<Position>,
     /// The part on each row in view.
     shown: Vec<Position>,
-    search: Option<Search>,
+    search: Option<Finder>,
     /// Where it started, and its other end.
     selection: Option<(Seq, Seq)>,
     page: Page,
 }
 
 pub async fn run(
-    mut connection: Connection,
+    session: Session,
     task: TaskId,
     size: (usize, usize),
     mut orders: mpsc::UnboundedReceiver<Order>,
     pages: &watch::Sender<Option<Page>>,
 ) -> Result<()> {
-    connection.set_patience(Patience::Endless);
-    let window = Window::open(connection, task).await?;
-    let mut reader = Reader {
+    let window = Window::open(session, task).await?;
+    let mut navigator = Navigator {
         window,
         size,
         top: None,
@@ -48,24 +47,23 @@ pub async fn run(
         page: Page::default(),
     };
     loop {
-        reader.lay_out().await?;
+        navigator.lay_out().await?;
         if orders.is_empty() {
-            pages.send_replace(Some(reader.page.clone()));
+            pages.send_replace(Some(navigator.page.clone()));
         }
-        reader.window.follow().await;
         tokio::select! {
             biased;
             order = orders.recv() => {
                 let Some(order) = order else { return Ok(()) };
-                (reader.page.note, reader.page.is_past_end) = Default::default();
-                reader.obey(order).await?;
+                (navigator.page.note, navigator.page.is_past_end) = Default::default();
+                navigator.obey(order).await?;
             }
-            answer = reader.window.connection.standing_answer() => reader.window.apply(unpack!(answer?, Changes)),
+            followed = navigator.window.follow() => followed?,
         }
     }
 }
 
-impl Reader {
+impl Navigator {
     /// Turns from the terminal's lines to the conversation or back, unless there is nothing there.
     async fn switch_stream(&mut self) -> Result<()> {
         let (other, name) = match self.window.stream {
@@ -97,7 +95,7 @@ impl Reader {
             Order::Scroll(rows) => self.scroll(rows).await?,
             Order::Top => self.go_to(0).await?,
             Order::Find { text, backwards } => {
-                self.search = Some(Search::new(text, backwards)?);
+                self.search = Some(Finder::new(text, backwards)?);
                 self.find(false).await?;
             }
             Order::FindAgain { reversed } => self.find(reversed).await?,

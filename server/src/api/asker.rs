@@ -1,0 +1,110 @@
+//! Who asks, and all that they can reach. Each task that they name passes through [`Asker::allow`], and
+//! each listing is made within their scope, so a task outside that is the same as one that does not exist.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use medulla_model::protocol::Right;
+use medulla_model::screen::Screen;
+use medulla_model::share::{Grant, Scope};
+use medulla_model::task::{TaskId, TaskInfo};
+
+use crate::shares::{Seat, Share, Shares};
+use crate::store::{Lane, no_such_task};
+use crate::tasks::{LiveTask, Tasks};
+
+#[derive(Clone)]
+pub struct Asker {
+    pub tasks: Arc<Tasks>,
+    who: Who,
+}
+
+#[derive(Clone)]
+enum Who {
+    Owner(Arc<Shares>),
+    Guest(Arc<Share>),
+}
+
+impl Asker {
+    pub fn owner(tasks: Arc<Tasks>, shares: Arc<Shares>) -> Self {
+        Self { tasks, who: Who::Owner(shares) }
+    }
+
+    pub fn guest(tasks: Arc<Tasks>, share: Arc<Share>) -> Self {
+        Self { tasks, who: Who::Guest(share) }
+    }
+
+    pub fn right(&self) -> Right {
+        match self.who {
+            Who::Owner(_) => Right::Owner,
+            Who::Guest(_) => Right::Watch,
+        }
+    }
+
+    pub fn lane(&self) -> Lane {
+        match self.who {
+            Who::Owner(_) => Lane::Owner,
+            Who::Guest(_) => Lane::Guest,
+        }
+    }
+
+    pub fn grant(&self) -> &Grant {
+        match &self.who {
+            Who::Owner(_) => &Grant { scope: Scope::All, expires_at: None },
+            Who::Guest(share) => &share.stored.grant,
+        }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.grant().scope
+    }
+
+    pub fn allow(&self, task: TaskId) -> Result<TaskId> {
+        ensure!(self.scope().covers(task), no_such_task(task));
+        Ok(task)
+    }
+
+    pub fn shares(&self) -> Result<Arc<Shares>> {
+        let Who::Owner(shares) = &self.who else { bail!("shares are only for the owner") };
+        Ok(shares.clone())
+    }
+
+    /// A task as this asker is to see it.
+    pub fn present(&self, task: TaskInfo) -> TaskInfo {
+        match &self.who {
+            Who::Owner(shares) => TaskInfo { watchers: shares.watchers(task.id), ..task },
+            Who::Guest(_) => {
+                TaskInfo { parent: task.parent.and_then(|parent| self.allow(parent).ok()), ..task }
+            }
+        }
+    }
+
+    pub fn present_all(&self, tasks: Vec<TaskInfo>) -> Vec<TaskInfo> {
+        tasks.into_iter().map(|task| self.present(task)).collect()
+    }
+
+    pub fn info(&self, task: TaskId) -> Result<TaskInfo> {
+        Ok(self.present(self.tasks.info(self.allow(task)?)?))
+    }
+
+    pub async fn screen(&self, task: TaskId) -> Result<Arc<Screen>> {
+        self.tasks.screen(self.allow(task)?).await
+    }
+
+    /// The task if it is live, and for a guest, a place among its watchers.
+    pub async fn watch(&self, task: TaskId) -> Result<(Option<Arc<LiveTask>>, Option<Seat>)> {
+        let live = self.tasks.find_live(self.allow(task)?).await;
+        Ok((live, if let Who::Guest(share) = &self.who { Some(share.seat(Some(task))) } else { None }))
+    }
+
+    /// Waits until a task that has ended is resumed.
+    pub async fn resumption(&self, task: TaskId) -> Arc<LiveTask> {
+        let mut changes = self.tasks.roster_changes();
+        loop {
+            if let Some(live) = self.tasks.find_live(task).await {
+                return live;
+            }
+            changes.changed().await.ok();
+        }
+    }
+}

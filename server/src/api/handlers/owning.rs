@@ -1,0 +1,109 @@
+//! The calls that only the owner may make.
+
+use anyhow::Result;
+use medulla_model::protocol::calls::{
+    self, Done, ExportPage, ExportQuery, Import, Imported, Kill, NewShare, Remove, Resume, Run, ServerStatus,
+    ShareList, Shared, SharesQuery, Sizes, SizesQuery, StatusQuery, Stop, TaskInfo, TurnOver, Unshare,
+};
+
+use super::Handler;
+use crate::api::asker::Asker;
+use crate::conversation::import;
+
+/// Lets `work` run to its end even if its asker leaves, as half of it would be a mess.
+async fn to_its_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    tokio::spawn(work).await?
+}
+
+impl Handler for Run {
+    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
+        asker.tasks.run(self).await
+    }
+}
+
+impl Handler for Resume {
+    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
+        asker.tasks.resume(self).await
+    }
+}
+
+impl Handler for calls::Send {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        asker.tasks.send(self).await?;
+        Ok(Done {})
+    }
+}
+
+impl Handler for TurnOver {
+    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
+        asker.tasks.turn_over(self.task).await
+    }
+}
+
+impl Handler for Kill {
+    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
+        asker.tasks.kill(self.task).await
+    }
+}
+
+impl Handler for Remove {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        let tasks = asker.tasks.clone();
+        to_its_end(async move { tasks.recordings.remove(self.tasks).await }).await?;
+        Ok(Done {})
+    }
+}
+
+impl Handler for SizesQuery {
+    async fn handle(self, asker: &Asker) -> Result<Sizes> {
+        Ok(Sizes { bytes: asker.tasks.recordings.sizes(self.tasks).await? })
+    }
+}
+
+impl Handler for Import {
+    async fn handle(self, asker: &Asker) -> Result<Imported> {
+        let tasks = asker.tasks.clone();
+        let (task, unreadable) = to_its_end(async move { import(tasks.store(), self).await }).await?;
+        Ok(Imported { task, unreadable })
+    }
+}
+
+impl Handler for ExportQuery {
+    async fn handle(self, asker: &Asker) -> Result<ExportPage> {
+        asker.tasks.recordings.export(self.task, self.from).await
+    }
+}
+
+impl Handler for NewShare {
+    async fn handle(self, asker: &Asker) -> Result<Shared> {
+        let shares = asker.shares()?;
+        to_its_end(async move { shares.create(self).await }).await
+    }
+}
+
+impl Handler for SharesQuery {
+    async fn handle(self, asker: &Asker) -> Result<ShareList> {
+        Ok(ShareList { shares: asker.shares()?.list()? })
+    }
+}
+
+impl Handler for Unshare {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        let shares = asker.shares()?;
+        to_its_end(async move { shares.revoke(self.share).await }).await?;
+        Ok(Done {})
+    }
+}
+
+impl Handler for StatusQuery {
+    async fn handle(self, asker: &Asker) -> Result<ServerStatus> {
+        Ok(asker.tasks.status())
+    }
+}
+
+impl Handler for Stop {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        asker.tasks.stop(self.kill).await?;
+        Ok(Done {})
+    }
+}
