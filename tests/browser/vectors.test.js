@@ -9,7 +9,8 @@ import { partsOf } from '../../server/relay/viewer/model/excerpt.js';
 import { Replica } from '../../server/relay/viewer/model/replica.js';
 import { isSameStyle } from '../../server/relay/viewer/model/screen.js';
 import { styledPieces } from '../../server/relay/viewer/model/sgr.js';
-import { decode, encode } from '../../server/relay/viewer/wire/bincode.js';
+import { CALLS } from '../../server/relay/viewer/wire/calls.js';
+import { decode, encode } from '../../server/relay/viewer/wire/codec.js';
 import { Reply, Request, VERSION } from '../../server/relay/viewer/wire/protocol.js';
 import { Frame, PLAIN, Style } from '../../server/relay/viewer/wire/screen.js';
 
@@ -26,11 +27,18 @@ function vectors(kind) {
 const fromHex = (hex) => new Uint8Array(Buffer.from(hex, 'hex'));
 const toHex = (bytes) => Buffer.from(bytes).toString('hex');
 
-/** A decoded value, as serde writes it in JSON. */
+const repliesAndAnswers = () => [
+  ...vectors('reply').map(({ reply, value }) => ({ codec: Reply, hex: reply, value })),
+  ...vectors('answer').map(({ call, answer, value }) => ({ codec: CALLS[call].answer, hex: answer, value })),
+];
+
+/** A decoded value, as serde writes it in JSON. An unknown variant has no name there. */
 function asSerde(value) {
+  if (value === 'unknown') return null;
   if (value === null || typeof value !== 'object') return value;
-  if (Array.isArray(value)) return value.map(asSerde);
-  if ('tag' in value) return value.value === null ? value.tag : { [value.tag]: asSerde(value.value) };
+  if (Array.isArray(value) || value instanceof Uint8Array) return [...value].map(asSerde);
+  if ('tag' in value)
+    return value.value === null ? asSerde(value.tag) : { [value.tag]: asSerde(value.value) };
   const snakeCase = (name) => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
   return Object.fromEntries(Object.entries(value).map(([name, field]) => [snakeCase(name), asSerde(field)]));
 }
@@ -53,25 +61,62 @@ test('requests are the same bytes', () => {
   }
 });
 
-test('replies are read, or refused, alike', () => {
-  for (const { reply, value } of vectors('reply')) {
-    if (value === null) assert.throws(() => decode(Reply, fromHex(reply)), Malformed, reply);
-    else assert.deepEqual(asSerde(decode(Reply, fromHex(reply))), value);
+test('the arguments of calls are the same bytes', () => {
+  for (const { call, query, value } of vectors('query')) {
+    const decoded = decode(CALLS[call].query, fromHex(query));
+    assert.deepEqual(asSerde(decoded), value);
+    assert.equal(toHex(encode(CALLS[call].query, decoded)), query);
   }
 });
 
-test('a reply cut short anywhere is refused', () => {
-  for (const { reply } of vectors('reply').filter(({ value }) => value !== null)) {
-    const bytes = fromHex(reply);
-    for (const length of bytes.keys())
-      assert.throws(() => decode(Reply, bytes.subarray(0, length)), Malformed);
+test('every call of the page has vectors', () => {
+  for (const kind of ['query', 'answer'])
+    assert.deepEqual(new Set(vectors(kind).map(({ call }) => call)), new Set(Object.keys(CALLS)));
+});
+
+test('replies and answers are read, or refused, alike', () => {
+  for (const { codec, hex, value } of repliesAndAnswers()) {
+    if (value === null) assert.throws(() => decode(codec, fromHex(hex)), Malformed, hex);
+    else assert.deepEqual(asSerde(decode(codec, fromHex(hex))), value, hex);
   }
+});
+
+test('a reply of a later kind is ignored', () => {
+  for (const { ignored } of vectors('ignored')) assert.equal(decode(Reply, fromHex(ignored)), null);
+});
+
+test('a reply or an answer cut short anywhere is refused', () => {
+  // The envelope of an answer leaves its end to the call.
+  for (const { codec, hex } of repliesAndAnswers().filter(({ value }) => value && !value.Answer)) {
+    const bytes = fromHex(hex);
+    for (const length of bytes.keys())
+      assert.throws(() => decode(codec, bytes.subarray(0, length)), Malformed, hex);
+  }
+});
+
+test('a reply or an answer with any byte changed is read or refused, and breaks nothing', () => {
+  const telling = [0x00, 0x7f, 0x8f, 0x9f, 0xc0, 0xc1, 0xcf, 0xdb, 0xdd, 0xdf, 0xfd, 0xff];
+  for (const [index, { codec, hex }] of repliesAndAnswers().entries()) {
+    const bytes = fromHex(hex);
+    for (const at of bytes.keys()) {
+      try {
+        decode(codec, bytes.with(at, telling[(index + at) % telling.length]));
+      } catch (error) {
+        assert.ok(error instanceof Malformed, `${hex} at ${at}: ${error.stack}`);
+      }
+    }
+  }
+});
+
+test('an unknown field may be nested without end', () => {
+  const grant = `82${toHex(Buffer.from('\xa5later', 'latin1'))}${'91'.repeat(1e6)}c0`;
+  const scope = toHex(Buffer.from('\xa5scope\xa3all', 'latin1'));
+  assert.equal(decode(CALLS.grant.answer, fromHex(grant + scope)).scope.tag, 'all');
 });
 
 test('blocks divide into the same parts', () => {
-  for (const { reply, parts } of vectors('parts')) {
-    const [, answer] = decode(Reply, fromHex(reply)).value;
-    const found = answer.value.value.blocks.flatMap((block) => [...partsOf(block)]);
+  for (const { answer, parts } of vectors('parts')) {
+    const found = decode(CALLS.sealed.answer, fromHex(answer)).blocks.flatMap((block) => [...partsOf(block)]);
     assert.deepEqual(
       found.map((part) => [part.seq, part.rev, part.createdAt, part.text, part.continues]),
       parts,

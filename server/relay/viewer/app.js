@@ -12,6 +12,7 @@ import { showMachines } from './ui/machine-list.js';
 import { showTasks } from './ui/task-list.js';
 import { TaskView } from './ui/task-view.js';
 import { moment, sentence } from './ui/words.js';
+import { CALLS } from './wire/calls.js';
 import { hasEnded } from './wire/task.js';
 
 /** @import { Session } from './link/session.js' */
@@ -158,7 +159,7 @@ export class App {
 
   /** @type {(machine: Machine, session: Session, name: string, signal: AbortSignal) => Promise<void>} */
   async #watch(machine, session, name, signal) {
-    const task = this.view.task ?? machine.claim(await session.ask('Find', name, signal));
+    const task = this.view.task ?? machine.claim(await session.ask(CALLS.find, { name }, signal));
     this.#show(task, this.#found);
     const { panes, tab } = this.view;
     await Promise.all([

@@ -47,9 +47,25 @@ export class Reader {
     return this.#bytes.length - this.#at;
   }
 
-  byte() {
+  peek() {
     check(this.left > 0, 'it is cut short');
-    return this.#bytes[this.#at++];
+    return this.#bytes[this.#at];
+  }
+
+  byte() {
+    const byte = this.peek();
+    this.#at++;
+    return byte;
+  }
+
+  /**
+   * The bytes that `read` takes.
+   * @param {(from: Reader) => void} read
+   */
+  span(read) {
+    const start = this.#at;
+    read(this);
+    return this.#bytes.subarray(start, this.#at);
   }
 
   /** @param {number} count */

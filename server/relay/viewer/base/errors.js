@@ -11,7 +11,7 @@ export class Malformed extends Fatal {
   }
 }
 
-/** A request was understood and turned down. */
+/** One request has failed, for a reason that can be shown. */
 export class Refused extends Error {}
 
 /**

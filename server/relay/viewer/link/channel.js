@@ -2,9 +2,9 @@
 
 import { EMPTY, utf8 } from '../base/bytes.js';
 import { Fatal } from '../base/errors.js';
-import { decode, encode, u32 } from '../wire/bincode.js';
+import { decode, encode } from '../wire/codec.js';
 import { Packet } from '../wire/link.js';
-import { VERSION } from '../wire/protocol.js';
+import { Introduction, VERSION } from '../wire/protocol.js';
 import { greet } from './noise.js';
 
 /** @import { Queue } from '../base/async.js' */
@@ -50,18 +50,16 @@ export class Channel {
     const { hello, finish } = await greet(
       secret,
       utf8(`medulla link ${this.#session}`),
-      encode(u32, VERSION),
+      encode(Introduction, { version: VERSION, more: EMPTY }),
     );
     this.#send({ tag: 'Hello', value: hello });
     const body = await this.#receive(performance.now() + patience, signal);
     if (body.tag === 'Reject') throw new Rejected('the host does not accept this link');
     const keys = body.tag === 'Welcome' && (await finish(body.value).catch(() => null));
     if (!keys) throw new Error("the host's welcome was lost on the way");
-    const theirs = decode(u32, keys.payload);
-    if (theirs !== VERSION) {
-      const older = theirs < VERSION ? 'host' : 'relay';
-      throw new Fatal(`the host and the relay run different releases of medulla; upgrade the ${older}`);
-    }
+    const { version } = decode(Introduction, keys.payload);
+    if (version < VERSION) throw new Fatal("the host's medulla is too old for this page; upgrade the host");
+    if (version > VERSION) throw new Fatal("this page is too old for the host's medulla; upgrade the relay");
     return keys;
   }
 

@@ -77,7 +77,7 @@ function gcm(nonce, additionalData) {
 }
 
 /** In this pattern each key seals one payload, so every nonce is 0. */
-class SymmetricState {
+export class SymmetricState {
   h = PROTOCOL;
   ck = PROTOCOL;
   k = EMPTY;
@@ -107,6 +107,11 @@ class SymmetricState {
     await this.mixHash(key);
     await this.mixKey(key);
   }
+
+  /** The initiator's cipher for sending, then the responder's. */
+  async split() {
+    return (await hkdf(this.ck, EMPTY, 2)).map((key) => new Cipher(key));
+  }
 }
 
 /**
@@ -133,8 +138,8 @@ export async function greet({ hostPublic, password }, prologue, payload) {
     await state.mixEphemeral(re);
     await state.mixKey(await dh(e, re));
     const payload = await new Cipher(state.k).decrypt(0, welcome.subarray(KEY_BYTES), state.h);
-    const [sending, receiving] = await hkdf(state.ck, EMPTY, 2);
-    return { payload, sending: new Cipher(sending), receiving: new Cipher(receiving) };
+    const [sending, receiving] = await state.split();
+    return { payload, sending, receiving };
   }
 
   return { hello: concat([ePublic, sealed]), finish };

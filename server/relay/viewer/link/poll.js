@@ -3,7 +3,7 @@
 import { Scope, sleep } from '../base/async.js';
 import { concat } from '../base/bytes.js';
 import { check } from '../base/errors.js';
-import { decode, encode } from '../wire/bincode.js';
+import { decode, encode } from '../wire/codec.js';
 import { Done, MAX_BATCH, MAX_BODY, Poll, Polled, Post, unwrap } from '../wire/link.js';
 
 /** @import { Bytes } from '../base/bytes.js' */

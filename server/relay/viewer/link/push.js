@@ -2,7 +2,7 @@
 
 import { Scope, onAbort } from '../base/async.js';
 import { check } from '../base/errors.js';
-import { decode, encode } from '../wire/bincode.js';
+import { decode, encode } from '../wire/codec.js';
 import { Done, Envelope, Letter, MAX_PUSHED, Open, unwrap } from '../wire/link.js';
 
 /** @import { Line } from './mailbox.js' */

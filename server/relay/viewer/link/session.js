@@ -1,21 +1,20 @@
-// The viewer protocol on one channel: calls paired with their answers, and screen streams.
+// The protocol on one channel: calls paired with their answers, and screen streams.
 
 import { Queue, Scope, onAbort } from '../base/async.js';
 import { EMPTY } from '../base/bytes.js';
-import { Fatal, Refused, check } from '../base/errors.js';
-import { decode, encode } from '../wire/bincode.js';
-import { ANSWER_TO, Reply, Request } from '../wire/protocol.js';
+import { Fatal, Refused, reasonOf } from '../base/errors.js';
+import { decode, encode } from '../wire/codec.js';
+import { Reply, Request } from '../wire/protocol.js';
 import { Inflater } from './inflater.js';
 
 /** @import { Bytes } from '../base/bytes.js' */
-/** @import { Answer, Query } from '../wire/protocol.js' */
+/** @import { Call } from '../wire/calls.js' */
+/** @import { Refusal } from '../wire/protocol.js' */
 /** @import { Frame } from '../wire/screen.js' */
 /** @import { Channel } from './channel.js' */
 /** @import { Cipher } from './noise.js' */
 /** @typedef {{ onFrame(frame: Frame): void, onClosed(reason: string): void }} Watcher */
-
-/** A long poll cannot be withdrawn, and a host allows 256. A new session sheds the abandoned ones. */
-const MAX_CALLS = 128;
+/** @typedef {{ onAnswer(answer: Bytes): void, onRefused(refusal: Refusal): void }} Asker */
 
 /** A hidden tab's timers may be a minute late, so after this long the host's packets prompt a keepalive. */
 const QUIET_MS = 4000;
@@ -27,7 +26,7 @@ export class Session {
   #outbox = new Queue();
   #spokeAt = 0;
   #lastCall = 0;
-  /** @type {Map<number, (outcome: { tag: 'Ok', value: Answer } | { tag: 'Err', value: string }) => void>} */
+  /** @type {Map<number, Asker>} By the id of the call. */
   #calls = new Map();
   /** @type {Map<number, Watcher>} By task. */
   watchers = new Map();
@@ -77,25 +76,39 @@ export class Session {
   }
 
   /**
-   * @template {keyof typeof ANSWER_TO} Q
-   * @param {Q} tag
-   * @param {Extract<Query, { tag: Q }>['value']} value
-   * @param {AbortSignal} signal The session's own, or that of a scope within it.
-   * @returns {Promise<Extract<Answer, { tag: (typeof ANSWER_TO)[Q] }>['value']>}
+   * Makes a call. An answer that cannot be read fails that call alone.
+   * @template Q, A
+   * @param {Call<Q, A>} call
+   * @param {NoInfer<Q>} query
+   * @param {AbortSignal} signal Cancels it. The session's own, or that of a scope within it.
+   * @returns {Promise<A>}
    */
-  ask(tag, value, signal) {
-    return new Promise((resolve, reject) => {
-      if (this.#calls.size >= MAX_CALLS) this.#scope.abort(new Error('too many calls are open'));
-      signal.throwIfAborted();
-      const detach = onAbort(signal, () => reject(signal.reason));
-      this.#calls.set(++this.#lastCall, (outcome) => {
-        detach();
-        if (outcome.tag === 'Err') return reject(new Refused(outcome.value));
-        check(outcome.value.tag === ANSWER_TO[tag], 'an answer to another question');
-        resolve(/** @type {any} */ (outcome.value.value));
-      });
-      this.send({ tag: 'Call', value: [this.#lastCall, /** @type {Query} */ ({ tag, value })] });
+  async ask(call, query, signal) {
+    const answer = await this.#exchange(call.name, encode(call.query, query), signal);
+    try {
+      return decode(call.answer, answer);
+    } catch (error) {
+      throw new Refused(`the host's answer cannot be read (${reasonOf(error)})`);
+    }
+  }
+
+  /** @type {(name: string, query: Bytes, signal: AbortSignal) => Promise<Bytes>} */
+  async #exchange(name, query, signal) {
+    signal.throwIfAborted();
+    const id = ++this.#lastCall;
+    const { promise, resolve, reject } = /** @type {PromiseWithResolvers<Bytes>} */ (Promise.withResolvers());
+    this.#calls.set(id, { onAnswer: resolve, onRefused: (refusal) => reject(refused(name, refusal)) });
+    this.send({ tag: 'Call', value: { id, name, arguments: query } });
+    const detach = onAbort(signal, () => {
+      this.send({ tag: 'Cancel', value: id });
+      reject(signal.reason);
     });
+    try {
+      return await promise;
+    } finally {
+      detach();
+      this.#calls.delete(id);
+    }
   }
 
   /** @param {Bytes} plaintext */
@@ -104,20 +117,29 @@ export class Session {
     this.#outbox.push(plaintext);
   }
 
-  /** @param {Reply} reply */
-  #dispatch({ tag, value }) {
+  /** @param {Reply | null} reply */
+  #dispatch(reply) {
+    if (!reply) return; // It is of a kind that a later release has added.
+    const { tag, value } = reply;
     switch (tag) {
       case 'Frame':
         return this.watchers.get(value[0])?.onFrame(value[1]);
       case 'Closed':
-        return this.watchers.get(value[0])?.onClosed(value[1]);
+        return this.watchers.get(value.task)?.onClosed(value.refusal.message);
       case 'Answer':
-        this.#calls.get(value[0])?.(value[1]);
-        return void this.#calls.delete(value[0]);
+        return this.#calls.get(value[0])?.onAnswer(value[1]);
+      case 'Refused':
+        return this.#calls.get(value[0])?.onRefused(value[1]);
       case 'Goodbye':
-        throw new Fatal(value);
+        throw new Fatal(value.message);
       case 'Status':
         return; // The roster says the same, and for every task.
     }
   }
+}
+
+/** @type {(call: string, refusal: Refusal) => Refused} */
+function refused(call, { kind, message }) {
+  if (kind !== 'unsupported') return new Refused(message);
+  return new Refused(`the host's medulla is too old to answer '${call}'; upgrade the host`);
 }

@@ -2,7 +2,7 @@
 
 import { check } from '../base/errors.js';
 
-/** @import { Block, Message } from '../wire/transcript.js' */
+/** @import { Block, Message } from '../wire/block.js' */
 
 /**
  * A line, a piece of a very long one, or a message. A change replaces the object.

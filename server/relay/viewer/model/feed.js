@@ -1,6 +1,7 @@
 // Keeps an excerpt of one stream current, and moves it as the reader pages.
 
-import { Queue, sleep } from '../base/async.js';
+import { Queue, Scope, sleep } from '../base/async.js';
+import { CALLS } from '../wire/calls.js';
 import { Excerpt, countWithin } from './excerpt.js';
 
 /** @import { Session } from '../link/session.js' */
@@ -16,7 +17,7 @@ import { Excerpt, countWithin } from './excerpt.js';
  */
 
 /** A page of output covers the tallest screen, so every line before it is sealed. */
-const PAGE = { Output: 500, Conversation: 100 };
+const PAGE = { output: 500, conversation: 100 };
 
 /** Gathers a busy task's changes into fewer answers. */
 const FOLLOW_PAUSE_MS = 50;
@@ -32,6 +33,8 @@ export class Feed {
   #hasEnded = false;
   /** @type {number | null} The cursor that changes have been asked for. */
   #asked = null;
+  /** Cancels that call, which may otherwise wait for as long as the task is quiet. */
+  #following = new AbortController();
 
   /**
    * @param {Session} session
@@ -77,11 +80,16 @@ export class Feed {
     const since = this.#reader.cursor;
     if (this.#hasEnded || this.#asked === since || this.#excerpt.before < Infinity) return;
     this.#asked = since;
+    this.#following.abort();
+    this.#following = new Scope(this.#signal);
+    const { signal } = this.#following;
     const query = { ...this.#subject, since, last: null, follow: { holding: [] } };
-    const changes = sleep(FOLLOW_PAUSE_MS, this.#signal).then(() =>
-      this.#session.ask('Changes', query, this.#signal),
+    const changes = sleep(FOLLOW_PAUSE_MS, signal).then(() =>
+      this.#session.ask(CALLS.changes, query, signal),
     );
-    const queue = () => this.#jobs.push(async () => this.#take(since, await changes));
+    const queue = () => {
+      if (!signal.aborted) this.#jobs.push(async () => this.#take(since, await changes));
+    };
     changes.then(queue, queue);
   }
 
@@ -149,7 +157,7 @@ export class Feed {
 
   #snapshot() {
     const query = { ...this.#subject, since: 0, last: PAGE[this.#subject.stream] };
-    return this.#session.ask('Snapshot', query, this.#signal);
+    return this.#session.ask(CALLS.snapshot, query, this.#signal);
   }
 
   /** @type {(excerpt: Excerpt, from: number, snapshot: Snapshot) => Promise<void>} */
@@ -173,7 +181,7 @@ export class Feed {
     for (let /** @type {number | null} */ next = from; next !== null && next < fetched.before;) {
       const query = { ...this.#subject, from: next, before, since: 0, until };
       /** @type {{ blocks: Snapshot['onScreen'], next: number | null }} */
-      const page = await this.#session.ask('Sealed', query, this.#signal);
+      const page = await this.#session.ask(CALLS.sealed, query, this.#signal);
       fetched.fold(page.blocks);
       fetched.trim('end');
       next = page.next !== null && page.next > next ? page.next : null;

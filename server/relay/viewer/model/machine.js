@@ -3,6 +3,7 @@
 import { sleep } from '../base/async.js';
 import { Refused, reasonOf } from '../base/errors.js';
 import { keepConnected } from '../link/connection.js';
+import { CALLS } from '../wire/calls.js';
 import { spellId } from '../wire/task.js';
 
 /** @import { Session } from '../link/session.js' */
@@ -80,14 +81,14 @@ export class Machine {
   /** @param {Session} session */
   async #follow(session) {
     const { signal } = session;
-    const { scope, expiresAt } = await session.ask('Grant', null, signal);
-    this.only = scope.tag === 'Only' && scope.value.length === 1 ? spellId(scope.value[0]) : null;
+    const { scope, expiresAt } = await session.ask(CALLS.grant, {}, signal);
+    this.only = scope.tag === 'only' && scope.value.length === 1 ? spellId(scope.value[0]) : null;
     Object.assign(this, { session, expiresAt, health: 'live', trouble: '' });
     this.#listener.onHealth(this);
     // The list is followed even in a hidden tab, which is when its news matters most.
     for (let /** @type {number | null} */ known = null; ; await sleep(ROSTER_PAUSE_MS, signal)) {
       /** @type {{ version: number, tasks: TaskInfo[] }} */
-      const { version, tasks } = await session.ask('Roster', known, signal);
+      const { version, tasks } = await session.ask(CALLS.roster, { seen: known }, signal);
       known = version;
       this.tasks = tasks.map((task) => this.claim(task));
       this.#listener.onTasks(this);

@@ -34,7 +34,7 @@ export class Attention {
    * @param {Task | null} current
    */
   update(tasks, current) {
-    const waiting = tasks.filter(({ state }) => state.tag === 'Waiting');
+    const waiting = tasks.filter(({ state }) => state.tag === 'waiting');
     const subject = waiting.length > 0 ? `(${waiting.length}) ${waiting[0].name} is waiting` : current?.name;
     document.title = subject ? `${subject} · medulla` : 'medulla';
 

@@ -6,9 +6,9 @@ import { paintText } from './paint.js';
 import { moment } from './words.js';
 
 /** @import { Part } from '../model/excerpt.js' */
-/** @import { Message } from '../wire/transcript.js' */
+/** @import { Message } from '../wire/block.js' */
 
-const ROLES = { user: 'User', assistant: 'Assistant', tool: 'Tool', system: 'System' };
+const ROLES = { user: 'User', assistant: 'Assistant', tool: 'Tool', system: 'System', unknown: 'Unknown' };
 
 /** @type {Record<Message['kind'], { label?: string, folds?: boolean }>} */
 const KINDS = {
@@ -21,6 +21,7 @@ const KINDS = {
   plan: { label: 'Plan' },
   summary: { label: 'Summary', folds: true },
   notice: { label: 'Notice', folds: true },
+  unknown: { folds: true },
 };
 
 /** Text that may fold does so past either limit. */

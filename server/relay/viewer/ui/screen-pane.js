@@ -74,7 +74,7 @@ export class ScreenPane {
       onAbort(signal, () => {
         cancelAnimationFrame(painting);
         session.watchers.delete(task);
-        session.send({ tag: 'Unsubscribe', value: { task } });
+        session.send({ tag: 'Unsubscribe', value: task });
         if (replica.screen) {
           this.#paint(replica.screen);
           this.#stale.replaceChildren('Stale: ', age(session.heardAt), ' old');

@@ -18,8 +18,8 @@ const entries = new KeyedList(find('#tasks'), (/** @type {string} */ shown) => e
 function byNeed(a, b) {
   /** @param {Task} task */
   const need = (task) => {
-    if (task.state.tag === 'Waiting') return [0, task.stateSince];
-    return hasEnded(task) ? [3, -task.stateSince] : [task.state.tag === 'Idle' ? 1 : 2, 0];
+    if (task.state.tag === 'waiting') return [0, task.stateSince];
+    return hasEnded(task) ? [3, -task.stateSince] : [task.state.tag === 'idle' ? 1 : 2, 0];
   };
   const [first, second] = [need(a), need(b)];
   return first[0] - second[0] || first[1] - second[1];
@@ -40,7 +40,7 @@ export function showTasks(tasks, current, home) {
 /** @type {(shown: [task: Task, isCurrent: boolean, home: string]) => HTMLElement} */
 function entry([task, isCurrent, home]) {
   const detail =
-    task.state.tag === 'Waiting' && task.question
+    task.state.tag === 'waiting' && task.question
       ? element('span', 'asks', printable(task.question))
       : element('span', 'runs', commandLine(task));
   const link = element('a', '', element('b', 'name', task.name), stateBadge(task), detail);

@@ -1,5 +1,6 @@
 // One task: its heading, its question, and a tab for each way to look at it.
 
+import { CALLS } from '../wire/calls.js';
 import { hasEnded } from '../wire/task.js';
 import { element, find, setText } from './dom.js';
 import { ScreenPane } from './screen-pane.js';
@@ -20,8 +21,8 @@ export class TaskView {
   tab = 'screen';
   panes = {
     screen: new ScreenPane(),
-    conversation: new TranscriptPane(find('#conversation'), 'Conversation'),
-    output: new TranscriptPane(find('#output'), 'Output'),
+    conversation: new TranscriptPane(find('#conversation'), 'conversation'),
+    output: new TranscriptPane(find('#output'), 'output'),
   };
   #onTab;
 
@@ -48,7 +49,7 @@ export class TaskView {
     setText(find('#task-command'), commandLine(task));
     setText(find('#task-cwd'), printable(task.cwd));
     find('#task-state').replaceChildren(stateBadge(task));
-    find('#question').hidden = task.state.tag !== 'Waiting';
+    find('#question').hidden = task.state.tag !== 'waiting';
     find('#question-age').replaceChildren(element('b', '', 'Waiting for ', age(task.stateSince)));
     setText(find('#question-text'), printable(task.question ?? ''));
   }
@@ -69,8 +70,8 @@ export class TaskView {
     const { task } = this;
     const button = find('#tab-conversation');
     if (!task || !button.hidden) return;
-    const query = { task: task.id, stream: /** @type {const} */ ('Conversation'), since: 0, last: 0 };
-    const { progress } = await session.ask('Snapshot', query, signal);
+    const query = { task: task.id, stream: /** @type {const} */ ('conversation'), since: 0, last: 0 };
+    const { progress } = await session.ask(CALLS.snapshot, query, signal);
     if (progress.agentSpans.length === 0 || this.task?.key !== task.key) return;
     button.hidden = false;
     if (hasEnded(task) && this.tab === 'screen') this.pick('conversation');

@@ -66,11 +66,12 @@ export function tickAges() {
  * @param {TaskInfo} task
  */
 export function stateBadge({ state, stateSince }) {
-  let [word, tone] = [state.tag.toLowerCase(), state.tag.toLowerCase()];
-  if (state.tag === 'Exited') {
+  /** @type {string[]} */
+  let [word, tone] = [state.tag, state.tag];
+  if (state.tag === 'exited') {
     const { tag, value } = state.value;
-    word = tag === 'Code' ? `exited ${value}` : `signal ${value}`;
-    if (tag === 'Signal' || value !== 0) tone = 'failed';
+    word = tag === 'code' ? `exited ${value}` : `signal ${value}`;
+    if (tag === 'signal' || value !== 0) tone = 'failed';
   }
   return element('span', `state ${tone}`, word, element('small', '', ' · ', age(stateSince)));
 }

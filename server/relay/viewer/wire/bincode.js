@@ -1,31 +1,10 @@
-// The standard configuration of bincode 2, as codecs that compose the way Rust's types do.
-// A message's JSDoc type is inferred from its codec, so the two cannot disagree.
+// The standard configuration of bincode 2, for what is compact and fixed.
 
-import { Reader, utf8 } from '../base/bytes.js';
-import { Malformed, check } from '../base/errors.js';
+import { check } from '../base/errors.js';
+import { countedBytes, countedItems, rest, textIn } from './codec.js';
 
 /** @import { Bytes } from '../base/bytes.js' */
-/** @template T @typedef {{ read(from: Reader): T, write(to: number[], value: T): void }} Codec */
-/** @template C @typedef {C extends Codec<infer T> ? T : never} Value */
-
-/** @type {<T>(codec: Codec<T>, value: NoInfer<T>) => Bytes} */
-export function encode(codec, value) {
-  /** @type {number[]} */
-  const bytes = [];
-  codec.write(bytes, value);
-  return Uint8Array.from(bytes);
-}
-
-/** @type {<T>(codec: Codec<T>, bytes: Bytes) => T} */
-export function decode(codec, bytes) {
-  const reader = new Reader(bytes);
-  const value = codec.read(reader);
-  check(reader.left === 0, 'bytes are left over');
-  return value;
-}
-
-/** @type {Codec<null>} */
-export const unit = { read: () => null, write() {} };
+/** @import { Codec, Value, Variant } from './codec.js' */
 
 /** @type {Codec<number>} */
 export const u8 = { read: (from) => from.byte(), write: (to, value) => to.push(value) };
@@ -57,44 +36,20 @@ export const u32 = varint(2 ** 32 - 1);
 export const u64 = varint(Number.MAX_SAFE_INTEGER);
 
 /** @type {(length: number) => Codec<Bytes>} */
-export const fixedBytes = (length) => ({
-  read: (from) => from.take(length),
-  write: (to, value) => value.forEach((byte) => to.push(byte)),
-});
+export const fixedBytes = (length) => ({ read: (from) => from.take(length), write: rest.write });
 
-/** @type {Codec<Bytes>} */
-export const bytes = {
-  read: (from) => from.take(u64.read(from)),
-  write(to, value) {
-    u64.write(to, value.length);
-    value.forEach((byte) => to.push(byte));
-  },
-};
-
-const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
-/** @type {Codec<string>} */
-export const string = {
-  read(from) {
-    const encoded = bytes.read(from);
-    try {
-      return decoder.decode(encoded);
-    } catch {
-      throw new Malformed('text is not UTF-8');
-    }
-  },
-  write: (to, value) => bytes.write(to, utf8(value)),
-};
+export const bytes = countedBytes(u64);
+export const string = textIn(bytes);
 
 /**
- * An enum without fields.
- * @type {<const T>(values: T[]) => Codec<T>}
+ * An enum without fields. If it can grow, `unknown` stands for each later variant.
+ * @type {<const T>(values: T[], unknown?: T) => Codec<T>}
  */
-export const oneOf = (values) => ({
+export const oneOf = (values, unknown) => ({
   read(from) {
-    const index = u32.read(from);
-    check(index < values.length, 'an unknown variant');
-    return values[index];
+    const value = values.at(u32.read(from)) ?? unknown;
+    check(value !== undefined, 'an unknown variant');
+    return value;
   },
   write: (to, value) => u32.write(to, values.indexOf(value)),
 });
@@ -111,17 +66,7 @@ export const option = (some) => ({
 });
 
 /** @type {<T>(item: Codec<T>) => Codec<T[]>} */
-export const vec = (item) => ({
-  read(from) {
-    const length = u64.read(from);
-    check(length <= from.left, 'a list is longer than its message');
-    return Array.from({ length }, () => item.read(from));
-  },
-  write(to, values) {
-    u64.write(to, values.length);
-    values.forEach((value) => item.write(to, value));
-  },
-});
+export const vec = (item) => countedItems(u64, item);
 
 /** @type {<const C extends Codec<any>[]>(...items: C) => Codec<{ [I in keyof C]: Value<C[I]> }>} */
 export const tuple = (...items) => ({
@@ -143,8 +88,6 @@ export function struct(fields) {
   };
 }
 
-/** @template V @typedef {{ [K in keyof V]: { tag: K, value: Value<V[K]> } }[keyof V]} Variant */
-
 /**
  * An enum with fields.
  * @type {<V extends Record<string, Codec<any>>>(variants: V) => Codec<Variant<V>>}
@@ -162,16 +105,3 @@ export function choice(variants) {
     },
   };
 }
-
-/**
- * A type with a rule that is checked as it is read, like serde's `try_from`.
- * @type {<T>(codec: Codec<T>, isValid: (value: T) => boolean, otherwise: string) => Codec<T>}
- */
-export const checked = (codec, isValid, otherwise) => ({
-  read(from) {
-    const value = codec.read(from);
-    check(isValid(value), otherwise);
-    return value;
-  },
-  write: codec.write,
-});

@@ -1,9 +1,10 @@
 // What the page says to its relay, and through it to the host, as `medulla_link` defines it.
 
 import { Refused } from '../base/errors.js';
-import { bytes, choice, fixedBytes, oneOf, option, struct, tuple, u32, u64, unit, vec } from './bincode.js';
+import { bytes, choice, fixedBytes, oneOf, option, struct, tuple, u32, u64, vec } from './bincode.js';
+import { unit } from './codec.js';
 
-/** @import { Value } from './bincode.js' */
+/** @import { Value } from './codec.js' */
 
 export const MAX_BATCH = 32;
 export const MAX_PUSHED = 34 << 10;

@@ -1,62 +1,60 @@
-// The viewer protocol, as `medulla_model::viewer` defines it, up to the last variants that the page uses.
+// The envelope of every message, as `medulla_model::protocol` defines it, less what the page never sends.
 
-import { bool, choice, option, string, struct, tuple, u16, u32, u64, unit, vec } from './bincode.js';
+import * as compact from './bincode.js';
+import { rest } from './codec.js';
+import { bool, oneOf, open, string, struct, u16, u64 } from './msgpack.js';
 import { Frame } from './screen.js';
-import { Grant, TaskInfo } from './task.js';
-import { Changes, ChangesQuery, SealedPage, SealedQuery, Snapshot, SnapshotQuery } from './transcript.js';
+import { TaskInfo } from './task.js';
 
-/** @import { Value } from './bincode.js' */
+/** @import { Codec, Value, Variant } from './codec.js' */
 
-export const VERSION = 1;
+export const VERSION = 2;
 
-/** @typedef {Value<typeof Query>} Query */
-const Query = choice({
-  List: struct({ all: bool }),
-  Find: string,
-  Screen: u64,
-  Wait: u64,
-  Snapshot: SnapshotQuery,
-  Sealed: SealedQuery,
-  Changes: ChangesQuery,
-  Grant: unit,
-  Roster: option(u32),
+/** What each half of a handshake carries. A later release may say more than its version. */
+export const Introduction = compact.struct({ version: compact.u32, more: rest });
+
+/**
+ * One byte for the kind, then its body. A kind of a later release is read as `null`.
+ * @type {<V extends Record<string, Codec<any>>>(kinds: V) => Codec<Variant<V> | null>}
+ */
+function envelope(kinds) {
+  const tags = Object.keys(kinds);
+  return {
+    read(from) {
+      const tag = tags.at(from.byte());
+      if (tag !== undefined) return { tag, value: kinds[tag].read(from) };
+      rest.read(from);
+      return null;
+    },
+    write(to, message) {
+      if (!message) throw new TypeError('a message must be of some kind');
+      to.push(tags.indexOf(String(message.tag)));
+      kinds[message.tag].write(to, message.value);
+    },
+  };
+}
+
+/** @typedef {Value<typeof Refusal>} Refusal */
+const Refusal = struct({
+  kind: open(oneOf(['failed', 'unsupported', 'forbidden', 'unreadable', 'too_large', 'busy']), 'unknown'),
+  message: string,
 });
 
-/** @typedef {Value<typeof Answer>} Answer */
-const Answer = choice({
-  Tasks: vec(TaskInfo),
-  Task: TaskInfo,
-  Screen: Frame,
-  Snapshot,
-  Sealed: SealedPage,
-  Changes,
-  Grant,
-  Roster: struct({ version: u32, tasks: vec(TaskInfo) }),
-});
-
-/** The kind of answer to each query that the page makes. */
-export const ANSWER_TO = /** @type {const} */ ({
-  Find: 'Task',
-  Snapshot: 'Snapshot',
-  Sealed: 'Sealed',
-  Changes: 'Changes',
-  Grant: 'Grant',
-  Roster: 'Roster',
-});
-
-/** @typedef {Value<typeof Request>} Request */
-export const Request = choice({
-  Ack: struct({ task: u64, seq: u64 }),
+/** @typedef {NonNullable<Value<typeof Request>>} Request */
+export const Request = envelope({
+  Ack: compact.struct({ task: compact.u64, seq: compact.u64 }),
   Subscribe: struct({ task: u64, maxFps: u16, resync: bool }),
-  Unsubscribe: struct({ task: u64 }),
-  Call: tuple(u32, Query),
+  Unsubscribe: compact.u64,
+  Call: compact.struct({ id: compact.u32, name: compact.string, arguments: rest }),
+  Cancel: compact.u32,
 });
 
-/** @typedef {Value<typeof Reply>} Reply */
-export const Reply = choice({
-  Frame: tuple(u64, Frame),
+/** @typedef {NonNullable<Value<typeof Reply>>} Reply */
+export const Reply = envelope({
+  Frame: compact.tuple(compact.u64, Frame),
   Status: TaskInfo,
-  Closed: tuple(u64, string),
-  Answer: tuple(u32, choice({ Ok: Answer, Err: string })),
-  Goodbye: string,
+  Closed: struct({ task: u64, refusal: Refusal }),
+  Answer: compact.tuple(compact.u32, rest),
+  Refused: compact.tuple(compact.u32, Refusal),
+  Goodbye: Refusal,
 });

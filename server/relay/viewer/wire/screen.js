@@ -1,20 +1,23 @@
 // Frames, as `medulla_model::screen` defines them. The order of fields and variants is the format.
 
-import { bool, checked, choice, oneOf, option, string, struct, tuple } from './bincode.js';
-import { u8, u16, u32, u64, unit, vec } from './bincode.js';
+import { bool, choice, oneOf, option, string, struct, tuple, u8, u16, u32, u64, vec } from './bincode.js';
+import { checked, unit } from './codec.js';
 
-/** @import { Value } from './bincode.js' */
+/** @import { Codec, Value } from './codec.js' */
 
 const MAX_COLS = 1000;
 const MAX_ROWS = 500;
 const MAX_LINK_BYTES = 2048;
 
-/** @typedef {Value<typeof Size>} Size Columns, then rows. */
-export const Size = checked(
-  tuple(u16, u16),
-  ([cols, rows]) => cols >= 2 && cols <= MAX_COLS && rows >= 1 && rows <= MAX_ROWS,
-  'a size past the limits',
-);
+/** @typedef {[cols: number, rows: number]} Size */
+
+/** @param {Codec<Size>} pair */
+export const checkedSize = (pair) =>
+  checked(
+    pair,
+    ([cols, rows]) => cols >= 2 && cols <= MAX_COLS && rows >= 1 && rows <= MAX_ROWS,
+    'a size past the limits',
+  );
 
 /** @typedef {Value<typeof Color>} Color */
 const Color = choice({ Default: unit, Ansi: u8, Indexed: u8, Rgb: tuple(u8, u8, u8) });
@@ -81,7 +84,7 @@ const Modes = struct({
 
 /** @typedef {Value<typeof Patch>} Patch */
 const Patch = struct({
-  size: option(Size),
+  size: option(checkedSize(tuple(u16, u16))),
   scroll: option(struct({ from: u16, to: u16, count: u16 })),
   rows: vec(RowPatch),
   cursor: option(Cursor),

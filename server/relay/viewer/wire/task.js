@@ -1,9 +1,10 @@
 // Tasks and grants, as `medulla_model::task` and `medulla_model::share` define them.
 
-import { checked, choice, option, string, struct, u8, u32, u64, unit, vec } from './bincode.js';
-import { Size } from './screen.js';
+import { checked, unit } from './codec.js';
+import { choice, list, open, option, pair, string, struct, u8, u16, u32, u64 } from './msgpack.js';
+import { checkedSize } from './screen.js';
 
-/** @import { Value } from './bincode.js' */
+/** @import { Value } from './codec.js' */
 
 export const TaskName = checked(
   string,
@@ -12,15 +13,17 @@ export const TaskName = checked(
   'a bad task name',
 );
 
-const State = choice({
-  Starting: unit,
-  Working: unit,
-  Waiting: unit,
-  Idle: unit,
-  Exited: choice({ Code: u8, Signal: u8 }),
-  Lost: unit,
-  Parked: unit,
+const KnownState = choice({
+  starting: unit,
+  working: unit,
+  waiting: unit,
+  idle: unit,
+  exited: choice({ code: u8, signal: u8 }),
+  lost: unit,
+  parked: unit,
 });
+
+const State = open(KnownState, { tag: 'unknown', value: null });
 
 /** @typedef {Value<typeof TaskInfo>} TaskInfo */
 export const TaskInfo = struct({
@@ -30,9 +33,9 @@ export const TaskInfo = struct({
   stateSince: u64,
   question: option(string),
   pid: option(u32),
-  command: vec(string),
+  command: list(string),
   cwd: string,
-  size: Size,
+  size: checkedSize(pair(u16)),
   parent: option(u64),
   createdAt: u64,
   rev: u64,
@@ -40,10 +43,10 @@ export const TaskInfo = struct({
 });
 
 /** @typedef {Value<typeof Grant>} Grant */
-export const Grant = struct({ scope: choice({ All: unit, Only: vec(u64) }), expiresAt: option(u64) });
+export const Grant = struct({ scope: choice({ all: unit, only: list(u64) }), expiresAt: option(u64) });
 
 /** @param {number} id */
 export const spellId = (id) => id.toString(16).padStart(12, '0');
 
 /** @param {TaskInfo} task */
-export const hasEnded = ({ state }) => state.tag === 'Exited' || state.tag === 'Lost';
+export const hasEnded = ({ state }) => state.tag === 'exited' || state.tag === 'lost';
