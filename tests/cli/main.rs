@@ -13,6 +13,7 @@ mod ending;
 mod family;
 mod faulty_link;
 mod floods;
+mod fuzz;
 mod generated;
 mod keeper_moves;
 mod limits;
