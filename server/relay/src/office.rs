@@ -104,13 +104,17 @@ impl Office {
     pub fn receive(&self, Parcel { from, to, payload }: Parcel) -> bool {
         let as_seen_by_viewer = from.host.is_none().then_some(from.address);
         let recipient = self.directory.lock().get(to).filter(|found| found.label.host == as_seen_by_viewer);
-        recipient.map(|recipient| self.put(&recipient, from.address, payload)).is_some()
+        let Some(recipient) = recipient else { return false };
+        self.put(&recipient, from.address, payload);
+        true
     }
 
     /// Tells a sender here that no relay has its recipient.
     pub fn bounce(&self, sender: Address, recipient: Address) {
         let sender = self.directory.lock().get(sender);
-        sender.into_iter().for_each(|sender| self.put(&sender, recipient, Vec::new()));
+        if let Some(sender) = sender {
+            self.put(&sender, recipient, Vec::new());
+        }
     }
 
     /// Tells a host's viewers here that their sessions are over.

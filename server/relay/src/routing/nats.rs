@@ -51,7 +51,7 @@ enum Message {
 }
 
 /// What waits to go out. The library's own queue makes its callers wait, and they hold locks.
-enum Order {
+enum Outgoing {
     Claim(Address, CancellationToken),
     Send(Parcel, OwnedSemaphorePermit),
     Announce(Address),
@@ -63,14 +63,14 @@ pub struct Nats {
     client: Client,
     /// The start of this relay's `absent` subjects.
     absent: String,
-    orders: UnboundedSender<Order>,
+    outgoing: UnboundedSender<Outgoing>,
     inbox: Mutex<Inbox>,
     /// Signalled when the connection breaks.
     broken: Notify,
 }
 
 struct Inbox {
-    orders: UnboundedReceiver<Order>,
+    outgoing: UnboundedReceiver<Outgoing>,
     events: UnboundedReceiver<Event>,
     hosts: Subscriber,
     absences: Subscriber,
@@ -83,7 +83,8 @@ fn subject(address: Address) -> String {
 impl Nats {
     /// Connects. A connection that breaks later is made again for as long as that takes.
     pub async fn connect(access: &NatsAccess) -> Result<Self> {
-        let ((orders, queue), (report, events)) = (unbounded_channel(), unbounded_channel());
+        let (outgoing, queue) = unbounded_channel();
+        let (report, events) = unbounded_channel();
         let options = async_nats::ConnectOptions::new()
             .name("medulla relay")
             .no_echo()
@@ -105,17 +106,17 @@ impl Nats {
         Ok(Self {
             client,
             absent,
-            orders,
-            inbox: Inbox { orders: queue, events, hosts, absences }.into(),
+            outgoing,
+            inbox: Inbox { outgoing: queue, events, hosts, absences }.into(),
             broken: Notify::new(),
         })
     }
 
-    async fn obey(&self, order: Order, office: &Arc<Office>) -> Result<()> {
+    async fn transmit(&self, next: Outgoing, office: &Arc<Office>) -> Result<()> {
         let (client, encode) = (&self.client, |message: Message| codec::encode(&message).into());
-        match order {
-            Order::Claim(_, closed) if closed.is_cancelled() => {}
-            Order::Claim(address, closed) => {
+        match next {
+            Outgoing::Claim(_, closed) if closed.is_cancelled() => {}
+            Outgoing::Claim(address, closed) => {
                 let receiving = receive(
                     client.clone(),
                     client.subscribe(subject(address)).await?,
@@ -125,15 +126,15 @@ impl Nats {
                 tokio::spawn(closed.run_until_cancelled_owned(receiving));
                 client.publish(subject(address), encode(Message::Claimed)).await?;
             }
-            Order::Send(parcel, _memory) => {
+            Outgoing::Send(parcel, _memory) => {
                 let absent = format!("{}{}.{}", self.absent, parcel.from.address, parcel.to);
                 client
                     .publish_with_reply(subject(parcel.to), absent, encode(Message::Parcel(parcel)))
                     .await?;
                 office.metrics.routed.inc();
             }
-            Order::Announce(host) => client.publish(HOSTS, codec::encode(&host).into()).await?,
-            Order::Flush(_done) => client.flush().await?,
+            Outgoing::Announce(host) => client.publish(HOSTS, codec::encode(&host).into()).await?,
+            Outgoing::Flush(_done) => client.flush().await?,
         }
         Ok(())
     }
@@ -167,17 +168,17 @@ impl Nats {
 
 impl Routing for Nats {
     fn claim(&self, address: Address, closed: CancellationToken) {
-        self.orders.send(Order::Claim(address, closed)).ok();
+        self.outgoing.send(Outgoing::Claim(address, closed)).ok();
     }
 
     fn send(&self, parcel: Parcel, memory: OwnedSemaphorePermit) -> bool {
         // The library would keep it for after the reconnect, when its session is over.
-        self.is_connected() && self.orders.send(Order::Send(parcel, memory)).is_ok()
+        self.is_connected() && self.outgoing.send(Outgoing::Send(parcel, memory)).is_ok()
     }
 
     fn announce(&self, host: Address) {
         if self.is_connected() {
-            self.orders.send(Order::Announce(host)).ok();
+            self.outgoing.send(Outgoing::Announce(host)).ok();
         }
     }
 
@@ -205,30 +206,32 @@ impl Routing for Nats {
 
     fn flush(&self) -> BoxFuture<'_, ()> {
         let (done, flushed) = oneshot::channel();
-        self.orders.send(Order::Flush(done)).ok();
+        self.outgoing.send(Outgoing::Flush(done)).ok();
         Box::pin(async { flushed.await.unwrap_or(()) })
     }
 
     fn run(&self, office: Arc<Office>) -> BoxFuture<'_, ()> {
         Box::pin(async move {
-            let Inbox { orders, events, hosts, absences } = &mut *self.inbox.lock().await;
+            let Inbox { outgoing, events, hosts, absences } = &mut *self.inbox.lock().await;
             let sending = async {
-                while let Some(order) = orders.recv().await {
-                    if let Err(error) = self.obey(order, &office).await {
+                while let Some(next) = outgoing.recv().await {
+                    if let Err(error) = self.transmit(next, &office).await {
                         tracing::warn!("cannot write to NATS: {error}");
                     }
                 }
             };
             let announcements = async {
                 while let Some(message) = hosts.next().await {
-                    codec::decode(&message.payload).into_iter().for_each(|host| office.tell_viewers(host));
+                    if let Ok(host) = codec::decode(&message.payload) {
+                        office.tell_viewers(host);
+                    }
                 }
             };
             let bounces = async {
                 while let Some(message) = absences.next().await {
-                    self.absentee(&message.subject)
-                        .into_iter()
-                        .for_each(|(from, to)| office.bounce(from, to));
+                    if let Some((from, to)) = self.absentee(&message.subject) {
+                        office.bounce(from, to);
+                    }
                 }
             };
             tokio::join!(sending, announcements, bounces, self.follow(events, &office));
