@@ -6,14 +6,14 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
 use medulla_local::{Home, NOTIFIER_VARIABLE, TASK_VARIABLE};
-use medulla_model::control::Process;
+use medulla_model::control::Invocation;
 use medulla_model::screen::Size;
 use medulla_model::task::TaskId;
 use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::stat::{Mode, umask};
 
 /// A process for `task` that has yet to be given its command and directory.
-pub fn inherit(task: TaskId) -> Result<Process> {
+pub fn inherit(task: TaskId) -> Result<Invocation> {
     let mut env: Vec<_> =
         env::vars_os().filter(|(name, _)| !describes_terminal(name) && name != NOTIFIER_VARIABLE).collect();
     let mut set = |name: &str, value: &OsStr| env.push((name.into(), value.into()));
@@ -27,7 +27,7 @@ pub fn inherit(task: TaskId) -> Result<Process> {
     let mask = umask(Mode::empty());
     umask(mask);
     let open_files = getrlimit(Resource::RLIMIT_NOFILE)?.0;
-    Ok(Process {
+    Ok(Invocation {
         command: Vec::new(),
         cwd: Default::default(),
         env,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use medulla_model::task::{Exit, State};
+use medulla_model::task::{Exit, State, TaskInfo};
 use medulla_model::time::Timestamp;
 use nix::sys::signal::Signal;
 use unicode_segmentation::UnicodeSegmentation;
@@ -17,6 +17,14 @@ pub fn state(state: State) -> String {
             Err(_) => format!("exited signal {number}"),
         },
         other => other.name().into(),
+    }
+}
+
+/// The same for a task, and `lost, 2 running` for one whose processes have outlived its keeper.
+pub fn standing(task: &TaskInfo) -> String {
+    match task.survivors.len() {
+        0 => state(task.state),
+        count => format!("{}, {count} running", state(task.state)),
     }
 }
 

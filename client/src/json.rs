@@ -66,7 +66,7 @@ pub fn event(machine: &Target, event: &Event) -> Value {
 
 pub fn task(machine: &Target, info: &TaskInfo) -> Value {
     let (exit_code, signal) = info.state.code_and_signal();
-    let object = json!({
+    let mut object = json!({
         "id": AsString(info.id),
         "name": machine.qualify(&info.name),
         "state": info.state.name(),
@@ -85,6 +85,9 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
         "shared": info.watchers.is_some(),
         "viewers": info.watchers.unwrap_or(0),
     });
+    if info.state == State::Lost && machine.is_local() {
+        object["survivors"] = json!(info.survivors);
+    }
     with_remote(object, machine)
 }
 

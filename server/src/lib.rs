@@ -12,15 +12,16 @@ mod emulator;
 mod fuzz;
 mod journal;
 mod keeper;
-mod keyboard;
 mod memory;
 mod notify;
+mod queries;
 mod recordings;
+mod registry;
 mod server;
 mod shares;
 mod state;
 mod store;
-mod tasks;
+mod task;
 
 use anyhow::Result;
 use medulla_local::{Daemon, Home};

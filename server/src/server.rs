@@ -13,8 +13,10 @@ use tokio_util::task::TaskTracker;
 
 use crate::api::{Owner, serve_guest};
 use crate::background;
+use crate::queries::transcripts::flush;
+use crate::registry::Registry;
 use crate::shares::{RunRelay, Shares};
-use crate::tasks::Tasks;
+use crate::task::Surroundings;
 
 /// How long each step of leaving may take. Leaving in the middle of one loses nothing.
 const LEAVE_PATIENCE: Duration = Duration::from_secs(2);
@@ -26,23 +28,22 @@ pub async fn run(home: Home, run_relay: RunRelay, bulk: Handle) -> Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let listener = Listener::bind(&home, Daemon::Server)?;
     background::start_log(&home, Daemon::Server);
-    let tasks = Tasks::recover(home, bulk).await?;
-    let owner =
-        Owner { shares: Shares::recover(tasks.clone(), run_relay, serve_guest).await?, tasks: tasks.clone() };
+    let around = Surroundings::open(home, bulk)?;
+    let (registry, tidings) = Registry::recover(around.clone()).await?;
+    let shares = Shares::recover(registry.clone(), run_relay, serve_guest).await?;
+    let owner = Owner { registry: registry.clone(), shares };
     background::report_ready()?;
 
     let (connections, stopped) = (TaskTracker::new(), CancellationToken::new());
     connections.close();
-    let mut following = tokio::spawn({
-        let tasks = tasks.clone();
-        async move { tasks.follow_keeper().await }
-    });
+    let mut following = tokio::spawn(registry.clone().follow_keeper(tidings));
+    tokio::spawn(around.recordings.clone().archive_leftovers());
     tokio::spawn(crate::memory::keep_low());
-    tokio::spawn(crate::notify::run(tasks.store().clone()));
+    tokio::spawn(crate::notify::run(around.store.clone()));
     tokio::spawn(accept(listener, owner, connections.clone(), stopped.clone()));
     tokio::select! {
         outcome = &mut following => {
-            outcome??;
+            outcome?;
             // Those still connected would otherwise take this for a crash, and start another server.
             timeout(LAST_WORDS, connections.wait()).await.ok();
             stopped.cancel();
@@ -50,10 +51,10 @@ pub async fn run(home: Home, run_relay: RunRelay, bulk: Handle) -> Result<()> {
         }
         _ = terminate.recv() => {
             // With no task to keep, the keeper goes too, so that the next one is of the new release.
-            if tasks.stop(false).await.is_ok() {
+            if let Ok(Ok(())) = timeout(LEAVE_PATIENCE, registry.stop(false)).await {
                 timeout(LEAVE_PATIENCE, following).await.ok();
             }
-            timeout(LEAVE_PATIENCE, tasks.flush(&Scope::All)).await.ok();
+            timeout(LEAVE_PATIENCE, flush(&around, &Scope::All)).await.ok();
         }
     }
     tracing::info!("stopped");

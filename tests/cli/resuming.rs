@@ -30,6 +30,7 @@ fn reboot(sandbox: &Sandbox) {
         signal(pid, Signal::SIGKILL);
         until_gone(pid);
     }
+    sandbox.end_processes();
 }
 
 #[test]

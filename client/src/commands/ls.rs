@@ -6,6 +6,7 @@ use medulla_link::Link;
 use medulla_local::{Home, now};
 use medulla_model::protocol::calls;
 use medulla_model::task::TaskInfo;
+use medulla_model::text::printable;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
@@ -100,7 +101,10 @@ impl Ls {
             }
         };
         let session = Session::open(machine.clone(), Patience::Usual);
-        let tasks = session.call(calls::List { all: self.all }).await?.tasks;
+        let calls::TaskList { tasks, trouble } = session.call(calls::List { all: self.all }).await?;
+        if let Some(trouble) = trouble {
+            say!("medulla: {}", printable(&trouble));
+        }
         let mut sizes = Vec::new().into_iter();
         if self.size {
             let ids = tasks.iter().map(|task| task.id).collect();
@@ -137,7 +141,7 @@ impl Listing {
         let task = |(machine, task, size): (Target, TaskInfo, Option<u64>)| {
             [
                 machine.qualify(&task.name),
-                describe::state(task.state),
+                describe::standing(&task),
                 describe::age(now().since(task.state_since)),
                 task.id.to_string(),
                 size.map(describe::size).unwrap_or_default(),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::ValueHint;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use medulla_local::{Config, TASK_VARIABLE};
-use medulla_model::control::Process;
+use medulla_model::control::Invocation;
 use medulla_model::protocol::calls;
 use medulla_model::screen::Size;
 use medulla_model::task::{TaskId, TaskName};
@@ -106,12 +106,12 @@ impl Run {
         }
     }
 
-    fn process(&self, id: TaskId, size: Size) -> Result<Process> {
+    fn process(&self, id: TaskId, size: Size) -> Result<Invocation> {
         let cwd = self.directory.as_ref().map_or_else(env::current_dir, std::path::absolute);
         let cwd = cwd.context("cannot find the directory to run in (choose one with -C)")?;
         let shell = || env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or("/bin/sh".into());
         let command = if self.command.is_empty() { vec![shell()] } else { self.command.clone() };
-        let mut process = Process { command, cwd: cwd.into(), size, ..caller::inherit(id)? };
+        let mut process = Invocation { command, cwd: cwd.into(), size, ..caller::inherit(id)? };
         process.env.extend(self.directory.as_ref().map(|_| ("PWD".into(), process.cwd.clone())));
         process.env.extend(self.env.iter().cloned());
         Ok(process)

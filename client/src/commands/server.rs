@@ -68,6 +68,9 @@ async fn status(home: &Home, as_json: bool) -> Result<()> {
         "version     {}\npid         {}\nkeeper pid  {}",
         status.version, status.pid, status.keeper_pid
     )?;
+    if let Some(note) = &status.keeper_note {
+        writeln!(out, "note        {}", printable(note))?;
+    }
     Ok(writeln!(out, "live tasks  {}\nhome        {}", status.live_tasks, printable(&home))?)
 }
 

@@ -120,7 +120,7 @@ fn state_label(task: &TaskInfo) -> Span<'static> {
         State::Exited(Exit::Code(0)) | State::Unknown => Color::Reset,
         State::Exited(_) | State::Lost => Color::Red,
     };
-    format!("{} · {}", describe::state(task.state), describe::age(now().since(task.state_since))).fg(colour)
+    format!("{} · {}", describe::standing(task), describe::age(now().since(task.state_since))).fg(colour)
 }
 
 fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {

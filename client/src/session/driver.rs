@@ -5,12 +5,15 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use medulla_model::codec::named;
 use medulla_model::protocol::Reply;
+use medulla_model::protocol::calls::Pong;
+use medulla_model::text::printable;
 use tokio::net::UnixStream;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::exchange::{Errand, Exchange};
+use super::exchange::{Errand, Exchange, PING};
 use super::health::{Failure, Health, Unreachable};
 use super::pulse::{Beat, Pulse};
 use super::transport::{Transport, server_in_words};
@@ -26,6 +29,8 @@ pub struct Driver {
     health: watch::Sender<Health>,
     patience: watch::Receiver<Patience>,
     exchange: Exchange,
+    /// What the server last said keeps its tasks still.
+    trouble: Option<String>,
 }
 
 impl Driver {
@@ -35,7 +40,7 @@ impl Driver {
         health: watch::Sender<Health>,
         patience: watch::Receiver<Patience>,
     ) -> Self {
-        Self { target, errands, health, patience, exchange: Exchange::default() }
+        Self { target, errands, health, patience, exchange: Exchange::default(), trouble: None }
     }
 
     /// Runs until the session fails. Its end drops every call and stream, whose holders then read why.
@@ -127,8 +132,12 @@ impl Driver {
     }
 
     fn receive(&mut self, message: &[u8], transport: &mut Transport) -> Result<()> {
-        if let Some(reply) = Reply::decode(message).context("cannot understand the server")? {
-            self.exchange.receive(reply)?;
+        match Reply::decode(message).context("cannot understand the server")? {
+            Some(Reply::Answer(PING, pong)) => {
+                self.note_trouble(named::decode(&pong).ok().and_then(|pong: Pong| pong.trouble))
+            }
+            Some(reply) => self.exchange.receive(reply)?,
+            None => {}
         }
         transport.note_served();
         if matches!(*self.health.borrow(), Health::Silent(_)) && self.patience().tells_of_silence() {
@@ -146,6 +155,16 @@ impl Driver {
         }
         self.set_health(Health::Silent(silence));
         Ok(())
+    }
+
+    /// The server answers, but may know why nothing else happens.
+    fn note_trouble(&mut self, trouble: Option<String>) {
+        if self.patience().tells_of_silence() && trouble != self.trouble {
+            if let Some(trouble) = &trouble {
+                say!("medulla: {}", printable(trouble));
+            }
+            self.trouble = trouble;
+        }
     }
 
     fn patience(&self) -> Patience {

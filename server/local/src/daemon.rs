@@ -106,7 +106,9 @@ impl Daemon {
     }
 
     async fn try_socket(self, home: &Home) -> io::Result<UnixStream> {
-        UnixStream::connect(home.socket(&self.socket_name())?).await
+        // It may lead through a descriptor, which must stay open until the connection is made.
+        let socket = home.socket(&self.socket_name())?;
+        UnixStream::connect(&socket).await
     }
 
     /// Waits until nobody else is starting this daemon. That only spares needless starts, as just one can claim

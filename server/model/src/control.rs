@@ -42,7 +42,7 @@ pub struct Run {
     /// How long an agent may be idle before its process is released.
     pub park_after: Option<Duration>,
     /// The process.
-    pub process: Process,
+    pub process: Invocation,
 }
 
 /// A task to start again.
@@ -53,7 +53,7 @@ pub struct Resume {
     /// When it ended, so that a retry does not start it a second time.
     pub ended_at: Timestamp,
     /// What it inherits. Its command, directory and size are the task's own.
-    pub caller: Process,
+    pub caller: Invocation,
 }
 
 /// Input for a task.
@@ -127,7 +127,7 @@ pub struct Imported {
 
 /// Everything that a task's program inherits from its caller.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Process {
+pub struct Invocation {
     /// The program, then its arguments.
     #[serde(with = "os_strings")]
     pub command: Vec<OsString>,
@@ -167,4 +167,6 @@ pub struct ServerStatus {
     pub keeper_pid: u32,
     /// How many tasks are live.
     pub live_tasks: usize,
+    /// Why the keeper does not answer, or is not yet of this release.
+    pub keeper_note: Option<String>,
 }

@@ -18,6 +18,9 @@ pub struct List {
 pub struct TaskList {
     /// The tasks.
     pub tasks: Vec<TaskInfo>,
+    /// Why what it says of them may be stale.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<String>,
 }
 
 /// Asks for the short list of tasks, once it has changed.

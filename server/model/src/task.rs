@@ -197,6 +197,9 @@ pub struct TaskInfo {
     pub rev: Rev,
     /// How many watch it through links, if it is shared. Only the owner is told.
     pub watchers: Option<u32>,
+    /// The processes that still run, if it was lost. Only the owner is told.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub survivors: Vec<u32>,
 }
 
 impl TaskInfo {

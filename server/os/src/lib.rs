@@ -22,5 +22,5 @@ pub use pty::{Pty, Spawned};
 pub use socket_path::SocketPath;
 pub use succession::{Descriptor, Testament};
 pub use sys::{bound_spare_memory, release_free_memory, wake_promptly};
-pub use tree::{NOTIFIER_VARIABLE, Survivor, TASK_VARIABLE, Tree, left_behind};
+pub use tree::{NOTIFIER_VARIABLE, Survivor, TASK_VARIABLE, Tree, leader_of, left_behind};
 pub use tty::Tty;

@@ -9,13 +9,15 @@ use medulla_model::screen::Screen;
 use medulla_model::share::{Grant, Scope};
 use medulla_model::task::{TaskId, TaskInfo};
 
+use crate::queries;
+use crate::registry::Registry;
 use crate::shares::{Seat, Share, Shares};
 use crate::store::{Lane, no_such_task};
-use crate::tasks::{LiveTask, Tasks};
+use crate::task::{Surroundings, Task};
 
 #[derive(Clone)]
 pub struct Asker {
-    pub tasks: Arc<Tasks>,
+    pub registry: Arc<Registry>,
     who: Who,
 }
 
@@ -26,12 +28,16 @@ enum Who {
 }
 
 impl Asker {
-    pub fn owner(tasks: Arc<Tasks>, shares: Arc<Shares>) -> Self {
-        Self { tasks, who: Who::Owner(shares) }
+    pub fn owner(registry: Arc<Registry>, shares: Arc<Shares>) -> Self {
+        Self { registry, who: Who::Owner(shares) }
     }
 
-    pub fn guest(tasks: Arc<Tasks>, share: Arc<Share>) -> Self {
-        Self { tasks, who: Who::Guest(share) }
+    pub fn guest(registry: Arc<Registry>, share: Arc<Share>) -> Self {
+        Self { registry, who: Who::Guest(share) }
+    }
+
+    pub fn around(&self) -> &Surroundings {
+        &self.registry.around
     }
 
     pub fn right(&self) -> Right {
@@ -83,25 +89,37 @@ impl Asker {
         tasks.into_iter().map(|task| self.present(task)).collect()
     }
 
+    /// Tells the owner what lost tasks have left running.
+    pub async fn note_survivors(&self, tasks: &mut [TaskInfo]) {
+        if let Who::Owner(_) = self.who {
+            self.registry.survivors.note_in(tasks).await;
+        }
+    }
+
+    /// Tells the owner why the tasks stand still, if that is known.
+    pub fn trouble(&self) -> Option<String> {
+        self.around().keeper.trouble().filter(|_| self.right() == Right::Owner)
+    }
+
     pub fn info(&self, task: TaskId) -> Result<TaskInfo> {
-        Ok(self.present(self.tasks.info(self.allow(task)?)?))
+        Ok(self.present(queries::info(&self.around().store, self.allow(task)?)?))
     }
 
     pub async fn screen(&self, task: TaskId) -> Result<Arc<Screen>> {
-        self.tasks.screen(self.allow(task)?).await
+        queries::screen(self.around(), self.allow(task)?).await
     }
 
     /// The task if it is live, and for a guest, a place among its watchers.
-    pub async fn watch(&self, task: TaskId) -> Result<(Option<Arc<LiveTask>>, Option<Seat>)> {
-        let live = self.tasks.find_live(self.allow(task)?).await;
+    pub async fn watch(&self, task: TaskId) -> Result<(Option<Arc<Task>>, Option<Seat>)> {
+        let live = self.around().live.find(self.allow(task)?).await;
         Ok((live, if let Who::Guest(share) = &self.who { Some(share.seat(Some(task))) } else { None }))
     }
 
     /// Waits until a task that has ended is resumed.
-    pub async fn resumption(&self, task: TaskId) -> Arc<LiveTask> {
-        let mut changes = self.tasks.roster_changes();
+    pub async fn resumption(&self, task: TaskId) -> Arc<Task> {
+        let mut changes = self.around().store.news.roster.subscribe();
         loop {
-            if let Some(live) = self.tasks.find_live(task).await {
+            if let Some(live) = self.around().live.find(task).await {
                 return live;
             }
             changes.changed().await.ok();

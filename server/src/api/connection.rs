@@ -15,9 +15,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::asker::Asker;
 use super::dispatch::{Answering, dispatch};
+use super::keyboard::Console;
 use super::outbox::{Outbox, refusal};
 use super::stream::{self, Wishes};
-use crate::keyboard::Keyboard;
 
 /// All that is open ends when this is dropped.
 pub struct Connection {
@@ -28,7 +28,7 @@ pub struct Connection {
     /// The last epoch given out. All streams draw on it, so one that is reopened starts higher.
     epoch: u32,
     /// Only for an asker who may type.
-    keyboard: Option<Keyboard>,
+    keyboard: Option<Console>,
 }
 
 struct OpenStream {
@@ -38,7 +38,7 @@ struct OpenStream {
 
 impl Connection {
     pub fn new(asker: Asker, outbox: Outbox) -> Self {
-        let keyboard = (asker.right() == Right::Owner).then(|| Keyboard::new(asker.tasks.clone()));
+        let keyboard = (asker.right() == Right::Owner).then(Console::default);
         Self { asker, outbox, calls: HashMap::new(), streams: HashMap::new(), epoch: 0, keyboard }
     }
 
@@ -66,7 +66,9 @@ impl Connection {
             Request::Cancel(id) => drop(self.calls.remove(&id)),
             Request::Keyboard(undecoded) => {
                 if let Some(keyboard) = &mut self.keyboard {
-                    keyboard.handle(codec::decode(&undecoded).map_err(unreadable)?).await;
+                    keyboard
+                        .handle(codec::decode(&undecoded).map_err(unreadable)?, &self.asker.around().live)
+                        .await;
                 }
             }
         }

@@ -11,18 +11,18 @@ use medulla_model::protocol::{Refusal, RefusalKind, Reply};
 use super::asker::Asker;
 use super::connection::Connection;
 use super::outbox::Outbox;
+use crate::registry::Registry;
 use crate::shares::Share;
-use crate::tasks::Tasks;
 
-pub fn serve_guest(tasks: Arc<Tasks>, share: Arc<Share>, visitor: Visitor) -> BoxFuture<'static, ()> {
-    serve(tasks, share, visitor).boxed()
+pub fn serve_guest(registry: Arc<Registry>, share: Arc<Share>, visitor: Visitor) -> BoxFuture<'static, ()> {
+    serve(registry, share, visitor).boxed()
 }
 
-async fn serve(tasks: Arc<Tasks>, share: Arc<Share>, Visitor { mut requests, replies }: Visitor) {
+async fn serve(registry: Arc<Registry>, share: Arc<Share>, Visitor { mut requests, replies }: Visitor) {
     let outbox = Outbox(replies);
     let serving = async {
         let _seat = share.seat(None);
-        let mut connection = Connection::new(Asker::guest(tasks, share.clone()), outbox.clone());
+        let mut connection = Connection::new(Asker::guest(registry, share.clone()), outbox.clone());
         while let Some(request) = requests.recv().await {
             connection.receive(&request).await?;
         }

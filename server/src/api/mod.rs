@@ -7,6 +7,7 @@ mod asker;
 mod connection;
 mod dispatch;
 mod handlers;
+mod keyboard;
 mod link;
 mod outbox;
 mod socket;

@@ -14,15 +14,15 @@ use tokio_util::task::AbortOnDropHandle;
 use super::asker::Asker;
 use super::connection::Connection;
 use super::outbox::Outbox;
+use crate::registry::Registry;
 use crate::shares::Shares;
-use crate::tasks::Tasks;
 
 /// How long a client that is being turned away has to read why.
 const FAREWELL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Owner {
-    pub tasks: Arc<Tasks>,
+    pub registry: Arc<Registry>,
     pub shares: Arc<Shares>,
 }
 
@@ -36,7 +36,7 @@ impl Owner {
             {}
         }));
         let outbox = Outbox(replies);
-        let connection = Connection::new(Asker::owner(self.tasks, self.shares), outbox.clone());
+        let connection = Connection::new(Asker::owner(self.registry, self.shares), outbox.clone());
         let outcome = tokio::select! {
             outcome = take_requests(reader, connection) => outcome,
             _ = &mut sending => Ok(()),

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use super::asker::Asker;
 use super::outbox::{Outbox, refusal};
 use crate::deadline;
+use crate::task::Updates;
 
 /// All streams count their time from this, and so keep to one beat.
 static BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -38,8 +39,7 @@ async fn stream(
     outbox: &Outbox,
 ) -> Result<()> {
     let (mut live, _seat) = asker.watch(task).await?;
-    let mut changes = live.as_ref().map_or_else(|| watch::channel(()).1, |live| live.changes());
-    let mut restatements = live.as_ref().map_or_else(|| watch::channel(0).1, |live| live.restatements());
+    let mut changes = live.as_deref().map(Updates::of);
     let mut known = *wishes.borrow_and_update();
     let mut sender = Sender::new(known.epoch, known.max_fps);
     let start = *BEAT;
@@ -48,14 +48,18 @@ async fn stream(
     loop {
         let due = stale.zip(sender.ready_at()).map(|(stale, ready)| stale.max(start + ready));
         if let Some(due) = due.filter(|&due| due <= Instant::now()) {
-            changes.mark_unchanged();
+            changes.iter_mut().for_each(Updates::mark_seen);
             // The status is read first, so that an end is never reported ahead of the last screen.
-            let status = live.as_ref().map(|live| live.status());
-            let is_over = status.as_ref().is_none_or(|(phase, _)| phase.is_over());
+            let status = live.as_ref().map(|live| live.status().standing);
+            let is_over = status.as_ref().is_none_or(|standing| standing.state.has_ended());
             let (frame, is_newest) = match &live {
                 Some(live) => {
-                    live.replayed().await;
-                    live.frame(&mut sender, if is_over { Instant::now() } else { due }, start.elapsed())
+                    live.display.replayed().await;
+                    live.display.frame(
+                        &mut sender,
+                        if is_over { Instant::now() } else { due },
+                        start.elapsed(),
+                    )
                 }
                 None => (sender.frame(&mut asker.screen(task).await?.into(), start.elapsed()), true),
             };
@@ -72,12 +76,12 @@ async fn stream(
             }
         }
         tokio::select! {
-            resumed = asker.resumption(task), if live.as_ref().is_none_or(|live| live.phase().is_over()) => {
-                (changes, restatements, stale) = (resumed.changes(), resumed.restatements(), Some(Instant::now()));
+            resumed = asker.resumption(task), if live.as_ref().is_none_or(|live| live.has_ended()) => {
+                changes = Some(Updates::of(&resumed));
+                stale = Some(Instant::now());
                 live = Some(resumed);
             }
-            Ok(()) = changes.changed(), if stale.is_none() => stale = Some(Instant::now()),
-            Ok(()) = restatements.changed(), if stale.is_none() => stale = Some(Instant::now()),
+            Some(()) = Updates::next(changes.as_mut()), if stale.is_none() => stale = Some(Instant::now()),
             () = deadline::at(sender.ready_at().map(|ready| start + ready)), if stale.is_some() => {}
             () = deadline::at(sender.probe_at().map(|probe| start + probe)) => {
                 if let Some(frame) = sender.probe(start.elapsed()) {

@@ -29,6 +29,15 @@ pub use archive::Player;
 /// A position in a journal, counted across its segments.
 pub type Offset = u64;
 
+/// A place in a journal that may lie within a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// Where the record starts.
+    pub offset: Offset,
+    /// How much of its output comes before the place.
+    pub fed: usize,
+}
+
 /// The most output in one record.
 pub const MAX_OUTPUT: usize = 64 << 10;
 
@@ -120,7 +129,7 @@ impl Journal {
     }
 
     pub fn read_from(&self, offset: Offset) -> Reader {
-        Reader { journal: self.clone(), segment: None, offset }
+        Reader { journal: self.clone(), segment: None, history: None, offset }
     }
 
     /// Its bytes on disk.
@@ -230,6 +239,8 @@ pub fn is_damage(error: &io::Error) -> bool {
 pub struct Reader {
     journal: Journal,
     segment: Option<Segment>,
+    /// Plays the recording, up to the live segment that starts at this offset.
+    history: Option<(Player, Offset)>,
     offset: Offset,
 }
 
@@ -240,7 +251,28 @@ impl Reader {
     }
 
     /// The next record, or `None` at the end of the journal. A torn or damaged record is an error.
+    ///
+    /// A reader is seldom further behind than the live segments, but one for a fresh or restored database is.
     pub fn next(&mut self) -> io::Result<Option<(Timestamp, Event)>> {
+        if self.history.is_none() {
+            if let Some(record) = self.next_live()? {
+                return Ok(Some(record));
+            }
+            let later = self.journal.segment_starts()?.into_iter().find(|&start| start > self.offset);
+            let from = self.offset.max(self.journal.earliest()?.unwrap_or(0));
+            self.history = later.map(|later| (self.journal.play_from(from), later));
+        }
+        let Some((player, until)) = &mut self.history else { return Ok(None) };
+        let record = player.next()?;
+        self.offset = player.offset();
+        if self.offset >= *until {
+            self.history = None;
+            self.segment = None;
+        }
+        Ok(record)
+    }
+
+    fn next_live(&mut self) -> io::Result<Option<(Timestamp, Event)>> {
         if self.segment.as_ref().is_none_or(|segment| self.offset - segment.start >= SEGMENT_BYTES) {
             let start = self.journal.segment_starts()?.into_iter().rfind(|&start| start <= self.offset);
             let open = |start| File::open(self.journal.segment(start)).map(|file| Segment { file, start });

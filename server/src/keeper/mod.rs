@@ -3,6 +3,7 @@
 
 mod connection;
 mod handover;
+pub mod link;
 pub mod protocol;
 mod revival;
 mod roster;

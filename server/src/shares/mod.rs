@@ -15,20 +15,20 @@ use medulla_model::task::TaskId;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 
+use crate::registry::Registry;
 use crate::store::StoredShare;
-use crate::tasks::Tasks;
 pub use share::{Seat, Share};
 
 /// Runs a relay on a listener, for hosts that have the token. The server itself knows no relay code.
 pub type RunRelay = fn(TcpListener, String) -> BoxFuture<'static, ()>;
 
 /// Serves one holder of a share's link. Shares themselves know nothing of the protocol.
-pub type ServeGuest = fn(Arc<Tasks>, Arc<Share>, Visitor) -> BoxFuture<'static, ()>;
+pub type ServeGuest = fn(Arc<Registry>, Arc<Share>, Visitor) -> BoxFuture<'static, ()>;
 
 const MAX_SHARES: usize = 1000;
 
 pub struct Shares {
-    tasks: Arc<Tasks>,
+    registry: Arc<Registry>,
     run_relay: RunRelay,
     serve_guest: ServeGuest,
     /// The token of the embedded relays.
@@ -42,12 +42,12 @@ pub struct Shares {
 impl Shares {
     /// Puts the stored shares back on their relays.
     pub async fn recover(
-        tasks: Arc<Tasks>,
+        registry: Arc<Registry>,
         run_relay: RunRelay,
         serve_guest: ServeGuest,
     ) -> Result<Arc<Self>> {
         let shares = Arc::new(Self {
-            tasks,
+            registry,
             run_relay,
             serve_guest,
             embedded_token: medulla_link::new_token(),
@@ -55,7 +55,7 @@ impl Shares {
             all: Mutex::default(),
             creating: ().into(),
         });
-        for stored in shares.tasks.store().read(|db| db.shares()).await? {
+        for stored in shares.registry.around.store.read(|db| db.shares()).await? {
             shares.keep(Arc::new(Share::new(stored)), None);
         }
         Ok(shares)
@@ -74,11 +74,16 @@ impl Shares {
                 );
                 let share = Arc::new(Share::new(self.draft(new)?));
                 let (dialling, access) = (share.clone(), self.access_for(&share.stored)?);
-                let host = self.tasks.bulk.spawn(async move { dialling.go_online(access).await }).await??;
+                let host = self
+                    .registry
+                    .around
+                    .bulk
+                    .spawn(async move { dialling.go_online(access).await })
+                    .await??;
                 let stored = share.stored.clone();
-                self.tasks.store().write(move |db| db.add_share(&stored)).await?;
+                self.registry.around.store.write(move |db| db.add_share(&stored)).await?;
                 self.keep(share.clone(), Some(host));
-                self.tasks.store().news.announce_all();
+                self.registry.around.store.news.announce_all();
                 share
             }
         };
@@ -97,8 +102,8 @@ impl Shares {
         let share = share.with_context(|| format!("no share '{id}'; `medulla shares` lists them"))?;
         // Viewers are cut off first, so that they are even if the disk is full.
         let at = share.revoke(now());
-        self.tasks.store().news.announce_all();
-        self.tasks.store().write(move |db| db.revoke_share(id, at)).await
+        self.registry.around.store.news.announce_all();
+        self.registry.around.store.write(move |db| db.revoke_share(id, at)).await
     }
 
     /// How many watch `task` through links, if it is shared.
@@ -150,7 +155,7 @@ impl Shares {
             .with_context(|| format!("cannot listen on port {port} for the embedded relay"))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
-        let _on_bulk = self.tasks.bulk.enter();
+        let _on_bulk = self.registry.around.bulk.enter();
         tokio::spawn((self.run_relay)(TcpListener::from_std(listener)?, self.embedded_token.clone()));
         ports.push(port);
         Ok(port)
@@ -160,11 +165,11 @@ impl Shares {
     fn keep(self: &Arc<Self>, share: Arc<Share>, host: Option<medulla_link::Host>) {
         let (shares, id) = (self.clone(), share.stored.id);
         self.all.lock().insert(id, share.clone());
-        self.tasks.bulk.spawn(async move {
-            let visit = |visitor| (shares.serve_guest)(shares.tasks.clone(), share.clone(), visitor);
+        self.registry.around.bulk.spawn(async move {
+            let visit = |visitor| (shares.serve_guest)(shares.registry.clone(), share.clone(), visitor);
             share.serve(visit, host, || shares.access_for(&share.stored)).await;
             shares.all.lock().remove(&id);
-            if let Err(error) = shares.tasks.store().write(move |db| db.delete_share(id)).await {
+            if let Err(error) = shares.registry.around.store.write(move |db| db.delete_share(id)).await {
                 tracing::warn!(share = %id, "cannot delete an ended share: {error:#}");
             }
         });
@@ -174,7 +179,7 @@ impl Shares {
         let StoredShare { id, grant, relay, .. } = &share.stored;
         let names = match grant.scope.clone() {
             Scope::All => Vec::new(),
-            scope => self.tasks.store().peek(|db| db.list(&scope, true, now()))?,
+            scope => self.registry.around.store.peek(|db| db.list(&scope, true, now()))?,
         };
         Ok(ShareInfo {
             id: *id,

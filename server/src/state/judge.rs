@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use medulla_model::text::one_line;
-use medulla_os::Tty;
+use medulla_os::{Process, Tty};
 
 use super::rules::{Attention, Rules};
 use super::view::View;
@@ -25,6 +25,17 @@ pub struct Foreground {
     /// The only one was started with no script or command to run.
     pub is_bare: bool,
     pub is_polling: bool,
+}
+
+impl Foreground {
+    pub fn of(job: &[Process]) -> Self {
+        let has_only_flags = |words: Vec<String>| words.iter().skip(1).all(|word| word.starts_with('-'));
+        Self {
+            names: job.iter().map(|process| process.name.clone()).collect(),
+            is_bare: matches!(job, [only] if only.arguments().is_ok_and(has_only_flags)),
+            is_polling: job.last().is_some_and(|process| process.is_polling() == Ok(true)),
+        }
+    }
 }
 
 pub struct Evidence {

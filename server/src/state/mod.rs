@@ -8,7 +8,7 @@ mod tracker;
 mod view;
 
 pub use judge::{Evidence, FULL_SCREEN_REST, Foreground, judge};
-use medulla_model::task::{State, TaskInfo};
+use medulla_model::task::State;
 pub use rules::RuleFile;
 pub use tracker::Tracker;
 pub use view::View;
@@ -19,11 +19,6 @@ pub enum Activity {
     Working,
     Waiting,
     Idle,
-    #[serde(skip)]
-    Parked,
-    /// Woken, and not yet at its prompt.
-    #[serde(skip)]
-    Starting,
 }
 
 impl From<Activity> for State {
@@ -32,8 +27,6 @@ impl From<Activity> for State {
             Activity::Working => Self::Working,
             Activity::Waiting => Self::Waiting,
             Activity::Idle => Self::Idle,
-            Activity::Parked => Self::Parked,
-            Activity::Starting => Self::Starting,
         }
     }
 }
@@ -49,36 +42,13 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The verdict that a stored state stands for, until the first look at the task.
-    pub fn assumed(task: &TaskInfo) -> Self {
-        match task.state {
-            State::Parked => return Self::dormant(Activity::Parked),
-            State::Starting if task.pid.is_some() => return Self::dormant(Activity::Starting),
-            _ => {}
-        }
-        let activity = [Activity::Waiting, Activity::Idle]
-            .into_iter()
-            .find(|&activity| State::from(activity) == task.state);
-        Self {
-            activity: activity.unwrap_or(Activity::Working),
-            question: task.question.clone(),
-            is_agent: false,
-            reason: "it has just started".into(),
-        }
+    /// What stands for a verdict until the first look at a task.
+    pub fn assumed(activity: Activity, question: Option<String>) -> Self {
+        Self { activity, question, is_agent: false, reason: "it has just started".into() }
     }
 
-    /// The verdict on an agent that is parked, or starting again.
-    pub fn dormant(activity: Activity) -> Self {
-        Self {
-            activity,
-            question: None,
-            is_agent: true,
-            reason: "it was idle for longer than --park-after".into(),
-        }
-    }
-
-    pub fn is_dormant(&self) -> bool {
-        matches!(self.activity, Activity::Parked | Activity::Starting)
+    pub fn is_agent_at_rest(&self) -> bool {
+        self.is_agent && self.activity == Activity::Idle
     }
 
     /// Whether Enter would choose an option, rather than submit text.

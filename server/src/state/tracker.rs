@@ -45,6 +45,7 @@ impl Tracker {
 
     pub fn saw_output(&mut self, now: Instant) {
         if let Some((sent, grace)) = &mut self.unanswered
+            && now >= *sent
             && !self.current.is_agent
             && !self.is_relayed
         {
@@ -77,6 +78,12 @@ impl Tracker {
             (self.current, self.unanswered) = (verdict, None);
         }
         is_confirmed
+    }
+
+    /// There was nothing to judge, so what was about to be believed is not.
+    pub fn saw_nothing(&mut self, now: Instant) {
+        self.candidate = None;
+        self.unanswered.take_if(|(sent, grace)| now >= *sent + *grace);
     }
 
     /// When another verdict is needed, whatever the task does.

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Reader, Writer, events, revs};
 use crate::emulator::Edits;
-use crate::journal::Offset;
+use crate::journal::Position;
 
 /// Everything that a stretch of journal led to. It is stored whole or not at all, so a replay from
 /// the stored offset neither repeats nor skips anything.
@@ -19,7 +19,7 @@ pub struct Commit {
     pub notifications: Vec<(Timestamp, Option<String>)>,
     pub size: Size,
     pub checkpoint: Vec<u8>,
-    pub journal_offset: Offset,
+    pub position: Position,
     /// The time of the last record, if the checkpoint is to be kept for playing the recording.
     pub keyframe: Option<Timestamp>,
     /// When the task ended, and how if it was not lost.
@@ -61,9 +61,13 @@ impl Writer {
         if let Some((at, exit)) = commit.end {
             end(&db, commit.task, at, exit.map_or(State::Lost, State::Exited))?;
         }
-        db.prepare_cached("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)")?.execute(params![
+        db.prepare_cached(
+            "INSERT OR REPLACE INTO checkpoints (task, journal_offset, fed, terminal) VALUES (?, ?, ?, ?)",
+        )?
+        .execute(params![
             task,
-            commit.journal_offset,
+            commit.position.offset,
+            commit.position.fed,
             self.packer.compress(&commit.checkpoint)?
         ])?;
         if let Some(at) = commit.keyframe {
@@ -90,11 +94,13 @@ fn end(db: &Connection, task: TaskId, at: Timestamp, state: State) -> Result<()>
 }
 
 impl Reader {
-    /// The terminal and the journal offset of a task's last commit.
-    pub fn checkpoint(&self, task: TaskId) -> Result<Option<(Vec<u8>, Offset)>> {
+    /// The terminal as of a task's last commit, and how much of the journal it had taken in.
+    pub fn checkpoint(&self, task: TaskId) -> Result<Option<(Vec<u8>, Position)>> {
         let mut select =
-            self.db.prepare_cached("SELECT terminal, journal_offset FROM checkpoints WHERE task = ?")?;
-        let found: Option<(Vec<u8>, Offset)> = select.query_one([task.0], |row| row.try_into()).optional()?;
-        found.map(|(terminal, offset)| Ok((self.packer.expand(&terminal)?, offset))).transpose()
+            self.db.prepare_cached("SELECT terminal, journal_offset, fed FROM checkpoints WHERE task = ?")?;
+        let found: Option<(Vec<u8>, _, _)> = select.query_one([task.0], |row| row.try_into()).optional()?;
+        found
+            .map(|(terminal, offset, fed)| Ok((self.packer.expand(&terminal)?, Position { offset, fed })))
+            .transpose()
     }
 }

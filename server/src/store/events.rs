@@ -49,20 +49,6 @@ impl Store {
 }
 
 impl Writer {
-    pub fn set_state(
-        &mut self,
-        task: TaskId,
-        state: State,
-        question: Option<&str>,
-        at: Timestamp,
-    ) -> Result<()> {
-        let db = self.db.transaction()?;
-        db.prepare_cached("UPDATE tasks SET activity = ?, question = ?, active_since = ? WHERE id = ?")?
-            .execute(params![state.name(), question, at.0, task.0])?;
-        add(&db, task, at, Some(state), question)?;
-        Ok(db.commit()?)
-    }
-
     pub fn add_stall(&mut self, task: TaskId, silence: Duration, at: Timestamp) -> Result<()> {
         let text = format!("silent for {}", humantime::format_duration(silence));
         add(&self.db, task, at, Some(State::Working), Some(&text))

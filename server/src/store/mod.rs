@@ -16,6 +16,7 @@ mod search;
 mod shares;
 mod space;
 mod sql;
+mod standing;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -44,7 +45,8 @@ pub use recordings::Archivable;
 use search::Searcher;
 pub use shares::StoredShare;
 pub use sql::narrowed;
-pub use tasks::no_such_task;
+pub use standing::{Standing, TimeLimits};
+pub use tasks::{Adoption, no_such_task};
 use worker::Worker;
 
 /// The pause before a write that must not be lost is tried again.

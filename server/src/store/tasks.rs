@@ -14,6 +14,7 @@ use medulla_model::transcript::{Block, Kind, Part};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::sql::{bounded, scope_as_json};
+use super::standing::{Standing, TimeLimits};
 use super::{Reader, Writer, revs};
 use crate::journal::Offset;
 
@@ -41,15 +42,12 @@ fn info(row: &Row<'_>) -> Result<TaskInfo> {
         size: Size::new(row.get(4)?, row.get(5)?)?,
         parent: row.get::<_, Option<u64>>(6)?.map(TaskId),
         pid,
-        state: match (ended_at, pid) {
-            (Some(_), _) => ended_state(row.get(8)?, row.get(9)?),
-            (None, None) if activity != State::Parked => State::Starting,
-            (None, _) => activity,
-        },
+        state: if ended_at.is_some() { ended_state(row.get(8)?, row.get(9)?) } else { activity },
         created_at: Timestamp(row.get(10)?),
         state_since: Timestamp(ended_at.or(row.get(14)?).unwrap_or(row.get(10)?)),
         question: row.get::<_, Option<String>>(15)?.filter(|_| ended_at.is_none()),
         watchers: None,
+        survivors: Vec::new(),
         rev: row.get(12)?,
     })
 }
@@ -75,6 +73,27 @@ fn is_in_use(db: &Connection, name: &TaskName) -> Result<bool> {
         .exists([name.as_str()])?)
 }
 
+/// A name for a task that runs `command`, which no live one has.
+fn free_name(db: &Connection, command: &[OsString]) -> Result<TaskName> {
+    let program = command.first().context("the command is empty")?.to_string_lossy();
+    let mut nth = 1;
+    while is_in_use(db, &TaskName::for_program(&program, nth))? {
+        nth += 1;
+    }
+    Ok(TaskName::for_program(&program, nth))
+}
+
+/// A running task of which only its keeper knows.
+pub struct Adoption {
+    pub id: TaskId,
+    pub name: Option<TaskName>,
+    pub parent: Option<TaskId>,
+    pub command: Vec<OsString>,
+    pub cwd: OsString,
+    pub size: Size,
+    pub standing: Standing,
+}
+
 /// The refusal for a task that is not there.
 pub fn no_such_task(name: impl std::fmt::Display) -> String {
     format!("no task '{name}'; `medulla ls --all` lists them")
@@ -86,23 +105,18 @@ impl Writer {
         if by_id(&self.db, run.id)?.is_some() {
             return Ok(None);
         }
-        let program = run.process.command.first().context("the command is empty")?.to_string_lossy();
-        let mut nth = 1;
-        let name = loop {
-            let name = run.name.clone().unwrap_or_else(|| TaskName::for_program(&program, nth));
-            if !is_in_use(&self.db, &name)? {
-                break name;
-            }
-            ensure!(
-                run.name.is_none(),
-                "the name '{name}' is in use by a live task; choose another, or kill it"
-            );
-            nth += 1;
+        let name = match &run.name {
+            Some(name) => name.clone(),
+            None => free_name(&self.db, &run.process.command)?,
         };
-        let milliseconds = |limit: Duration| limit.as_millis().min(1 << 50) as u64;
+        ensure!(
+            !is_in_use(&self.db, &name)?,
+            "the name '{name}' is in use by a live task; choose another, or kill it"
+        );
+        let limits = TimeLimits::new(run.stall_after, run.park_after);
         let mut insert = self.db.prepare_cached(
-            "INSERT INTO tasks (id, name, command, cwd, cols, rows, parent, created_at, rev, stall_after, wakes, park_after, is_unreported)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT id FROM tasks WHERE id = ?7), ?8, (SELECT head FROM revs), ?9, ?10, ?11,
+            "INSERT INTO tasks (id, name, command, cwd, cols, rows, parent, created_at, rev, stall_after, wakes, park_after, activity, is_unreported)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT id FROM tasks WHERE id = ?7), ?8, (SELECT head FROM revs), ?9, ?10, ?11, 'starting',
                      EXISTS (SELECT 1 FROM tasks WHERE id = ?7 AND (wakes OR ?10)))",
         )?;
         insert.execute(params![
@@ -114,21 +128,35 @@ impl Writer {
             run.process.size.rows(),
             run.parent.map(|parent| parent.0),
             now.0,
-            run.stall_after.map(milliseconds),
+            limits.stall_after.map(|limit| limit.as_millis() as u64),
             run.wakes,
-            run.park_after.map(milliseconds),
+            limits.park_after.map(|limit| limit.as_millis() as u64),
         ])?;
         by_id(&self.db, run.id)
     }
 
-    /// Records a task's program, or with none, that it is parked.
-    pub fn set_pid(&mut self, task: TaskId, pid: Option<u32>, at: Timestamp) -> Result<()> {
-        self.db
-            .prepare_cached(
-                "UPDATE tasks SET pid = ?1, active_since = iif(pid IS NULL, ?3, active_since), activity = CASE WHEN ?1 IS NULL THEN 'parked'
-                     WHEN activity = 'parked' THEN 'starting' ELSE activity END WHERE id = ?2",
-            )?
-            .execute(params![pid, task.0, at.0])?;
+    pub fn adopt(&mut self, adoption: &Adoption, now: Timestamp) -> Result<()> {
+        let Adoption { id, name, parent, command, cwd, size, standing } = adoption;
+        let name = match name {
+            Some(name) if !is_in_use(&self.db, name)? => name.clone(),
+            _ => free_name(&self.db, command)?,
+        };
+        self.db.execute(
+            "INSERT INTO tasks (id, name, command, cwd, cols, rows, parent, pid, activity, created_at, rev)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT head FROM revs))",
+            params![
+                id.0,
+                name.as_str(),
+                command.join(OsStr::new("\0")).as_bytes(),
+                cwd.as_bytes(),
+                size.cols(),
+                size.rows(),
+                parent.map(|parent| parent.0),
+                standing.pid,
+                standing.state.name(),
+                now.0,
+            ],
+        )?;
         Ok(())
     }
 
@@ -137,11 +165,12 @@ impl Writer {
         let name = by_id(&self.db, task)?.with_context(|| no_such_task(task))?.name;
         ensure!(!is_in_use(&self.db, &name)?, "the name '{name}' is in use by a live task; kill that first");
         let db = self.db.transaction()?;
-        let has_run =
-            db.execute("UPDATE checkpoints SET journal_offset = ? WHERE task = ?", [offset, task.0])? > 0;
+        let has_run = db
+            .execute("UPDATE checkpoints SET journal_offset = ?, fed = 0 WHERE task = ?", [offset, task.0])?
+            > 0;
         ensure!(has_run, "'{name}' was imported, so it has no command to start");
         db.execute(
-            "UPDATE tasks SET ended_at = NULL, activity = 'working', question = NULL, active_since = ended_at WHERE id = ?",
+            "UPDATE tasks SET ended_at = NULL, activity = 'starting', question = NULL, active_since = ended_at WHERE id = ?",
             [task.0],
         )?;
         Ok(db.commit()?)
@@ -214,12 +243,13 @@ impl Reader {
         )
     }
 
-    /// How long a task may be silent before it has stalled, and idle before it is parked.
-    pub fn time_limits(&self, task: TaskId) -> Result<(Option<Duration>, Option<Duration>)> {
-        let mut select =
-            self.db.prepare_cached("SELECT max(stall_after), max(park_after) FROM tasks WHERE id = ?")?;
-        let (stall, park): (Option<u64>, Option<u64>) = select.query_one([task.0], |row| row.try_into())?;
-        Ok((stall.map(Duration::from_millis), park.map(Duration::from_millis)))
+    /// The live tasks that have children to be told of.
+    pub fn parents_to_tell(&self) -> Result<Vec<TaskId>> {
+        let mut select = self.db.prepare(
+            "SELECT id FROM tasks AS live WHERE ended_at IS NULL
+             AND EXISTS (SELECT 1 FROM tasks WHERE parent = live.id AND is_unreported)",
+        )?;
+        Ok(select.query_map([], |row| row.get(0).map(TaskId))?.collect::<Result<_, _>>()?)
     }
 
     /// A task's command and directory, byte for byte.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use medulla_model::control::{Process, Run};
+use medulla_model::control::{Invocation, Run};
 use medulla_model::screen::Size;
 use medulla_model::share::Scope;
 use medulla_model::task::{Exit, TaskId};
@@ -38,7 +38,7 @@ impl Fixture {
         let path = directory.path().join("medulla.db");
         let (mut writer, size) = (Writer::open(&path).unwrap(), Size::new(10, 5).unwrap());
         let mut start = |id| {
-            let process = Process {
+            let process = Invocation {
                 command: vec!["sh".into()],
                 cwd: "/".into(),
                 env: vec![],
@@ -78,7 +78,7 @@ impl Fixture {
                 notifications: vec![],
                 size,
                 checkpoint,
-                journal_offset: 0,
+                position: Default::default(),
                 keyframe: None,
                 end,
             })

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use medulla_model::codec::named;
-use medulla_model::control::Process;
+use medulla_model::control::Invocation;
 use medulla_model::input::Key;
 use medulla_model::protocol::calls::*;
 use medulla_model::protocol::{Reply, Request};
@@ -79,7 +79,7 @@ pub fn of_every_call(sandbox: &Sandbox) -> Vec<Sample> {
 
 fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
     let task = TaskId(1);
-    let process = Process {
+    let process = Invocation {
         command: ["sh", "-c", r"printf '\033[31mred 日本\n'; read -r line; exit 3"].map(Into::into).into(),
         cwd: sandbox.path().into(),
         env: sandbox.env().into_iter().map(|(name, value)| (name.into(), value)).collect(),

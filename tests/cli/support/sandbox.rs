@@ -187,13 +187,18 @@ impl Sandbox {
             fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
         pids.filter(is_ours).collect()
     }
+
+    /// Kills all that were started in this sandbox.
+    pub fn end_processes(&self) {
+        while let pids @ [_, ..] = &self.processes("")[..] {
+            pids.iter().for_each(|&pid| _ = kill(Pid::from_raw(pid as i32), Signal::SIGKILL));
+        }
+    }
 }
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        while let pids @ [_, ..] = &self.processes("")[..] {
-            pids.iter().for_each(|&pid| _ = kill(Pid::from_raw(pid as i32), Signal::SIGKILL));
-        }
+        self.end_processes();
     }
 }
 

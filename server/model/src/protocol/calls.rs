@@ -27,7 +27,7 @@ pub use crate::transcript::{
 macro_rules! with_calls {
     ($then:ident) => {
         $then! {
-            Watch "ping"          Ping          => Done;
+            Watch "ping"          Ping          => Pong;
             Watch "grant"         GrantQuery    => Grant;
             Watch "list"          List          => TaskList;
             Watch "roster"        RosterQuery   => Roster;
@@ -98,6 +98,14 @@ with_calls!(define);
 /// Asks only whether the server is there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ping {}
+
+/// It is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pong {
+    /// Why its tasks stand still all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<String>,
+}
 
 /// The answer to a call that has nothing to report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

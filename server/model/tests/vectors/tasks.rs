@@ -23,6 +23,7 @@ pub fn task(state: State) -> TaskInfo {
         created_at: Timestamp(5),
         rev: 6,
         watchers: None,
+        survivors: Vec::new(),
     }
 }
 

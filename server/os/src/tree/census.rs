@@ -109,7 +109,7 @@ impl Census {
     }
 }
 
-fn task_of(process: &Process) -> Result<Option<TaskId>, Unknown> {
+pub fn task_of(process: &Process) -> Result<Option<TaskId>, Unknown> {
     Ok(match unless_forbidden(process.variables([TASK_VARIABLE, NOTIFIER_VARIABLE]))? {
         Some([Some(task), None]) => task.to_str().and_then(TaskId::parse),
         _ => None,

@@ -95,6 +95,18 @@ pub fn left_behind(
     Ok(left)
 }
 
+/// The program that a keeper runs for a task, going by the task's id in its environment.
+pub fn leader_of(task: TaskId, keeper: u32) -> Result<Option<Process>, Unknown> {
+    for pid in Process::find(keeper)?.map(|keeper| keeper.child_pids()).transpose()?.unwrap_or_default() {
+        if let Some(child) = Process::find(pid)?
+            && census::task_of(&child)? == Some(task)
+        {
+            return Ok(Some(child));
+        }
+    }
+    Ok(None)
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Read;

@@ -9,6 +9,7 @@ use medulla_model::protocol::calls::{
 use super::Handler;
 use crate::api::asker::Asker;
 use crate::conversation::import;
+use crate::queries::waiting;
 
 /// Lets `work` run to its end even if its asker leaves, as half of it would be a mess.
 async fn to_its_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
@@ -17,60 +18,61 @@ async fn to_its_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + S
 
 impl Handler for Run {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        asker.tasks.run(self).await
+        Ok(asker.registry.run(self).await?.0)
     }
 }
 
 impl Handler for Resume {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        asker.tasks.resume(self).await
+        Ok(asker.registry.resume(self).await?.0)
     }
 }
 
 impl Handler for calls::Send {
     async fn handle(self, asker: &Asker) -> Result<Done> {
-        asker.tasks.send(self).await?;
+        asker.registry.send(self).await?;
         Ok(Done {})
     }
 }
 
 impl Handler for TurnOver {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        asker.tasks.turn_over(self.task).await
+        waiting::turn_over(asker.around(), self.task).await
     }
 }
 
 impl Handler for Kill {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        asker.tasks.kill(self.task).await
+        asker.registry.kill(self.task).await
     }
 }
 
 impl Handler for Remove {
     async fn handle(self, asker: &Asker) -> Result<Done> {
-        let tasks = asker.tasks.clone();
-        to_its_end(async move { tasks.recordings.remove(self.tasks).await }).await?;
+        let registry = asker.registry.clone();
+        to_its_end(async move { registry.around.recordings.remove(self.tasks).await }).await?;
         Ok(Done {})
     }
 }
 
 impl Handler for SizesQuery {
     async fn handle(self, asker: &Asker) -> Result<Sizes> {
-        Ok(Sizes { bytes: asker.tasks.recordings.sizes(self.tasks).await? })
+        Ok(Sizes { bytes: asker.registry.around.recordings.sizes(self.tasks).await? })
     }
 }
 
 impl Handler for Import {
     async fn handle(self, asker: &Asker) -> Result<Imported> {
-        let tasks = asker.tasks.clone();
-        let (task, unreadable) = to_its_end(async move { import(tasks.store(), self).await }).await?;
+        let registry = asker.registry.clone();
+        let (task, unreadable) =
+            to_its_end(async move { import(&registry.around.store, self).await }).await?;
         Ok(Imported { task, unreadable })
     }
 }
 
 impl Handler for ExportQuery {
     async fn handle(self, asker: &Asker) -> Result<ExportPage> {
-        asker.tasks.recordings.export(self.task, self.from).await
+        asker.registry.around.recordings.export(self.task, self.from).await
     }
 }
 
@@ -97,13 +99,13 @@ impl Handler for Unshare {
 
 impl Handler for StatusQuery {
     async fn handle(self, asker: &Asker) -> Result<ServerStatus> {
-        Ok(asker.tasks.status())
+        Ok(asker.registry.status())
     }
 }
 
 impl Handler for Stop {
     async fn handle(self, asker: &Asker) -> Result<Done> {
-        asker.tasks.stop(self.kill).await?;
+        asker.registry.stop(self.kill).await?;
         Ok(Done {})
     }
 }

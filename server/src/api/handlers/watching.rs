@@ -5,20 +5,21 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use anyhow::Result;
 use medulla_model::protocol::Right;
 use medulla_model::protocol::calls::{
-    Changes, ChangesQuery, ChildrenDone, Done, Events, EventsQuery, Explain, Explanation, Find, Found,
-    FullFrame, Grant, GrantQuery, List, Ping, Playback, PlaybackQuery, Roster, RosterQuery, ScreenQuery,
+    Changes, ChangesQuery, ChildrenDone, Events, EventsQuery, Explain, Explanation, Find, Found, FullFrame,
+    Grant, GrantQuery, List, Ping, Playback, PlaybackQuery, Pong, Roster, RosterQuery, ScreenQuery,
     SealedPage, SealedQuery, SearchQuery, Snapshot, SnapshotQuery, TaskInfo, TaskList, Until, Wait,
 };
 use medulla_model::screen::Frame;
 
 use super::Handler;
 use crate::api::asker::Asker;
-use crate::state::Verdict;
-use crate::tasks::Audience;
+use crate::queries::explain::{Audience, explain};
+use crate::queries::{self, transcripts, waiting};
+use crate::task::Status;
 
 impl Handler for Ping {
-    async fn handle(self, _: &Asker) -> Result<Done> {
-        Ok(Done {})
+    async fn handle(self, asker: &Asker) -> Result<Pong> {
+        Ok(Pong { trouble: asker.trouble() })
     }
 }
 
@@ -30,16 +31,19 @@ impl Handler for GrantQuery {
 
 impl Handler for List {
     async fn handle(self, asker: &Asker) -> Result<TaskList> {
-        let tasks = asker.tasks.list(asker.lane(), asker.scope(), self.all).await?;
-        Ok(TaskList { tasks: asker.present_all(tasks) })
+        asker.registry.in_step().await;
+        let mut tasks = queries::list(asker.around(), asker.lane(), asker.scope(), self.all).await?;
+        asker.note_survivors(&mut tasks).await;
+        Ok(TaskList { tasks: asker.present_all(tasks), trouble: asker.trouble() })
     }
 }
 
 impl Handler for RosterQuery {
     async fn handle(self, asker: &Asker) -> Result<Roster> {
-        let mut changes = asker.tasks.roster_changes();
+        let mut changes = asker.around().store.news.roster.subscribe();
         loop {
-            let tasks = asker.present_all(asker.tasks.roster(asker.scope())?);
+            let mut tasks = asker.present_all(queries::roster(&asker.around().store, asker.scope())?);
+            asker.note_survivors(&mut tasks).await;
             let version = roster_version(&tasks);
             if self.seen != Some(version) {
                 return Ok(Roster { version, tasks });
@@ -52,14 +56,24 @@ impl Handler for RosterQuery {
 fn roster_version(tasks: &[TaskInfo]) -> u32 {
     let states: Vec<_> = tasks
         .iter()
-        .map(|task| (task.id, task.state.name(), task.state_since.0, &task.question, task.watchers.is_some()))
+        .map(|task| {
+            (
+                task.id,
+                task.state.name(),
+                task.state_since,
+                &task.question,
+                task.watchers.is_some(),
+                &task.survivors,
+            )
+        })
         .collect();
     BuildHasherDefault::<DefaultHasher>::default().hash_one(states) as u32
 }
 
 impl Handler for Find {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        Ok(asker.present(asker.tasks.find(asker.scope(), &self.name)?))
+        asker.registry.in_step().await;
+        Ok(asker.present(asker.around().store.peek(|db| db.find(asker.scope(), &self.name))?))
     }
 }
 
@@ -73,65 +87,66 @@ impl Handler for ScreenQuery {
 impl Handler for Explain {
     async fn handle(self, asker: &Asker) -> Result<Explanation> {
         let audience = if asker.right() == Right::Owner { Audience::Owner } else { Audience::Viewer };
-        Ok(Explanation { lines: asker.tasks.explain(asker.allow(self.task)?, audience).await? })
+        Ok(Explanation { lines: explain(asker.around(), asker.allow(self.task)?, audience).await? })
     }
 }
 
 impl Handler for Wait {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        Ok(asker.present(asker.tasks.wait(asker.allow(self.task)?).await?))
+        Ok(asker.present(waiting::end(asker.around(), asker.allow(self.task)?).await?))
     }
 }
 
 impl Handler for Until {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        let is_wanted = |verdict: &Verdict| self.states.contains(&verdict.activity.into());
-        Ok(asker.present(asker.tasks.until(asker.allow(self.task)?, is_wanted).await?))
+        let is_wanted = move |status: &Status| self.states.contains(&status.standing.state);
+        Ok(asker.present(waiting::until(asker.around(), asker.allow(self.task)?, is_wanted).await?))
     }
 }
 
 impl Handler for ChildrenDone {
     async fn handle(self, asker: &Asker) -> Result<TaskList> {
-        let children = asker.tasks.children_done(asker.allow(self.task)?, asker.scope(), false).await?;
-        Ok(TaskList { tasks: asker.present_all(children) })
+        let children =
+            waiting::children_done(asker.around(), asker.allow(self.task)?, asker.scope(), false).await?;
+        Ok(TaskList { tasks: asker.present_all(children), trouble: None })
     }
 }
 
 impl Handler for SnapshotQuery {
     async fn handle(self, asker: &Asker) -> Result<Snapshot> {
         asker.allow(self.task)?;
-        asker.tasks.snapshot(asker.lane(), self).await
+        transcripts::snapshot(asker.around(), asker.lane(), self).await
     }
 }
 
 impl Handler for SealedQuery {
     async fn handle(self, asker: &Asker) -> Result<SealedPage> {
         asker.allow(self.task)?;
-        asker.tasks.sealed(asker.lane(), self).await
+        asker.around().store.read_for(asker.lane(), move |db| db.sealed(&self)).await
     }
 }
 
 impl Handler for ChangesQuery {
     async fn handle(self, asker: &Asker) -> Result<Changes> {
-        asker.tasks.changes(asker.lane(), asker.scope(), self).await
+        transcripts::changes(asker.around(), asker.lane(), asker.scope(), self).await
     }
 }
 
 impl Handler for SearchQuery {
     async fn handle(self, asker: &Asker) -> Result<Found> {
-        asker.tasks.search(asker.lane(), asker.scope(), self).await
+        transcripts::search(asker.around(), asker.lane(), asker.scope(), self).await
     }
 }
 
 impl Handler for EventsQuery {
     async fn handle(self, asker: &Asker) -> Result<Events> {
-        asker.tasks.store().events(asker.lane(), asker.scope(), self).await
+        asker.around().store.events(asker.lane(), asker.scope(), self).await
     }
 }
 
 impl Handler for PlaybackQuery {
     async fn handle(self, asker: &Asker) -> Result<Playback> {
         asker.allow(self.task)?;
-        asker.tasks.recordings.playback(asker.lane(), self).await
+        asker.around().recordings.playback(asker.lane(), self).await
     }
 }

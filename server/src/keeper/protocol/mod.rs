@@ -117,6 +117,17 @@ impl ToKeeper {
 }
 
 impl FromKeeper {
+    /// The task that it is about, unless it is part of an opening or of a move.
+    pub fn task(&self) -> Option<TaskId> {
+        match self {
+            Self::Appended(task, _) | Self::Failed(task, _) | Self::Receipt(task, ..) => Some(*task),
+            Self::Shortfall(task, _) | Self::Survivors(task, _) => Some(*task),
+            Self::Inventory(_) | Self::Introduction(_) | Self::Kept(_) | Self::Held(_) | Self::Stayed(_) => {
+                None
+            }
+        }
+    }
+
     /// The least level of a server that may be sent this.
     pub fn level(&self) -> Level {
         match self {

@@ -1,5 +1,5 @@
 use medulla_model::codec;
-use medulla_model::control::{Process, Send};
+use medulla_model::control::{Invocation, Send};
 use medulla_model::screen::Size;
 
 use super::*;
@@ -8,7 +8,9 @@ const TASK: TaskId = TaskId(7);
 
 fn program() -> Box<Program> {
     let (command, env) = (vec!["sh".into()], vec![("A".into(), "1".into())]);
-    Box::new(Process { command, cwd: "/".into(), env, umask: 18, open_files: 9, size: Size::DEFAULT }.into())
+    Box::new(
+        Invocation { command, cwd: "/".into(), env, umask: 18, open_files: 9, size: Size::DEFAULT }.into(),
+    )
 }
 
 fn held() -> HeldInput {

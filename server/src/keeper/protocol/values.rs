@@ -24,9 +24,9 @@ pub struct Program {
     pub size: Dimensions,
 }
 
-impl From<control::Process> for Program {
-    fn from(process: control::Process) -> Self {
-        let control::Process { command, cwd, env, umask, open_files, size } = process;
+impl From<control::Invocation> for Program {
+    fn from(process: control::Invocation) -> Self {
+        let control::Invocation { command, cwd, env, umask, open_files, size } = process;
         Self { command, cwd, env, umask, open_files, size: size.into() }
     }
 }

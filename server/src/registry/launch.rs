@@ -1,0 +1,78 @@
+//! Starts a task's program: that of a new task, or of an ended one again.
+//!
+//! Either may be asked for twice. The second time gives the task that the first started, if that is still live.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use medulla_local::now;
+use medulla_model::control::{Invocation, Resume, Run};
+use medulla_model::task::{TaskId, TaskInfo};
+use tokio::task::spawn_blocking;
+
+use crate::emulator::Emulator;
+use crate::journal::{Journal, Offset, Position};
+use crate::keeper::protocol::Particulars;
+use crate::queries::{info, last_commit};
+use crate::store::{Standing, TimeLimits};
+use crate::task::{self, Origin, Surroundings, Task, continuation};
+
+pub async fn run(around: &Arc<Surroundings>, run: Run) -> Result<Option<Arc<Task>>> {
+    let id = run.id;
+    ensure!(id == TaskId::from_random(id.0), "a task's id has 48 bits");
+    let (created, run) = around.store.write(move |db| Ok((db.create(&run, now())?, run))).await?;
+    let Some(info) = created else { return Ok(around.live.find(id).await) };
+    let limits = TimeLimits::new(run.stall_after, run.park_after);
+    Ok(Some(launch(around, &info, limits, Emulator::new(id, info.size), 0, run.process)))
+}
+
+/// Whoever calls this holds the task's recording, so no other resume of it is under way.
+pub async fn resume(around: &Arc<Surroundings>, resume: Resume) -> Result<Option<Arc<Task>>> {
+    let (Resume { task: id, ended_at, caller }, store) = (resume, around.store.clone());
+    let info = info(&store, id)?;
+    if !info.state.has_ended() || info.state_since != ended_at {
+        return Ok(around.live.find(id).await);
+    }
+    if let Some(ending) = around.live.get(id) {
+        ending.ended().await;
+    }
+    let ((command, cwd), limits) = store.peek(|db| Ok((db.command_and_cwd(id)?, db.time_limits(id)?)))?;
+    let (emulator, committed) = last_commit(&store, &info)?;
+    let offset = Journal::of(&around.home, id).clear_start(committed.offset)?;
+    let command = spawn_blocking(move || continuation(&store, id)).await??.unwrap_or(command);
+    around.store.write(move |db| db.reopen(id, offset)).await?;
+
+    let mut process = Invocation { command, cwd: cwd.clone(), size: info.size, ..caller };
+    process.env.push(("PWD".into(), cwd));
+    Ok(Some(launch(around, &info, limits, emulator, offset, process)))
+}
+
+/// Nothing here can fail or wait, so a task that has been stored as live always gets its owner.
+fn launch(
+    around: &Arc<Surroundings>,
+    info: &TaskInfo,
+    limits: TimeLimits,
+    emulator: Emulator,
+    offset: Offset,
+    process: Invocation,
+) -> Arc<Task> {
+    let origin = Origin {
+        id: info.id,
+        parent: info.parent,
+        standing: Standing::UNSTARTED,
+        limits,
+        span: None,
+        emulator,
+        position: Position { offset, fed: 0 },
+        journal_end: Some(offset),
+        has_draft: false,
+        held: Vec::new(),
+    };
+    let task = task::spawn(around, origin);
+    let particulars =
+        Particulars { name: Some(info.name.to_string()), parent: info.parent, ..Particulars::default() };
+    if let Err(error) = around.keeper.start(info.id, process.into(), offset, particulars) {
+        task.abandon(Some(format!("{error:#}")));
+    }
+    task
+}

@@ -1,0 +1,76 @@
+//! The processes that outlive a lost task, as one does that ignores the hang-up of its terminal.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use medulla_model::task::{State, TaskId, TaskInfo};
+use medulla_model::time::Timestamp;
+use medulla_os::{Process, left_behind};
+use parking_lot::Mutex;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep};
+
+use crate::task::Surroundings;
+
+/// How long a resume waits for those that are only slow to leave, and how often it looks.
+const GRACE: Duration = Duration::from_secs(2);
+const LOOK_AGAIN: Duration = Duration::from_millis(100);
+
+pub struct Survivors {
+    around: Arc<Surroundings>,
+    /// The losses that were found to have left none, and so never will: each a task, and when it ended.
+    cleared: Mutex<HashSet<(TaskId, Timestamp)>>,
+}
+
+impl Survivors {
+    pub fn new(around: Arc<Surroundings>) -> Self {
+        Self { around, cleared: Mutex::default() }
+    }
+
+    /// Notes in each lost task what it has left. A list is of more use without that than not at all.
+    pub async fn note_in(&self, tasks: &mut [TaskInfo]) {
+        let mut found = self.find(tasks).await.unwrap_or_default();
+        for task in tasks {
+            task.survivors =
+                found.remove(&task.id).into_iter().flatten().map(|process| process.pid).collect();
+        }
+    }
+
+    /// Refuses a task whose program would run twice if it were started again.
+    pub async fn require_none(&self, task: &TaskInfo) -> Result<()> {
+        let (name, deadline) = (&task.name, Instant::now() + GRACE);
+        loop {
+            let found = self.find(std::slice::from_ref(task)).await;
+            let mut found =
+                found.with_context(|| format!("cannot tell whether '{name}' still has processes"))?;
+            let Some(processes) = found.remove(&task.id) else { return Ok(()) };
+            if Instant::now() >= deadline {
+                let named: Vec<_> = processes
+                    .iter()
+                    .take(5)
+                    .map(|left| format!("{} (pid {})", left.name, left.pid))
+                    .collect();
+                bail!(
+                    "'{name}' was lost, but some of it still runs: {}; end that with `medulla kill` first",
+                    named.join(", ")
+                );
+            }
+            sleep(LOOK_AGAIN).await;
+        }
+    }
+
+    async fn find(&self, tasks: &[TaskInfo]) -> Result<HashMap<TaskId, Vec<Process>>> {
+        let lost =
+            tasks.iter().filter(|task| task.state == State::Lost).map(|task| (task.id, task.state_since));
+        let open: Vec<_> = lost.filter(|loss| !self.cleared.lock().contains(loss)).collect();
+        if open.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let (ids, keeper) = (Vec::from_iter(open.iter().map(|(id, _)| *id)), self.around.keeper.pid());
+        let found = spawn_blocking(move || left_behind(ids, keeper)).await??;
+        self.cleared.lock().extend(open.into_iter().filter(|(id, _)| !found.contains_key(id)));
+        Ok(found)
+    }
+}

@@ -1,0 +1,260 @@
+//! Decides what is typed into a task, and when. It does no I/O and reads no clock.
+//!
+//! Submissions go in one at a time and in order, each checked against a look at the task that began after the
+//! input before it. A person's keys do not wait for them.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::submission::{Scene, Submission, SubmissionId, Untyped};
+use crate::keeper::protocol::Receipt;
+use crate::state::Activity;
+use crate::task::life::Life;
+
+/// How many submissions may wait: for a task that is awake, and for one that is not.
+const MAX_WAITING: usize = 1000;
+const MAX_WAITING_TO_WAKE: usize = 16;
+
+/// An agent joins or reorders messages that come closer together than this.
+const MESSAGE_GAP: Duration = Duration::from_millis(300);
+
+/// An idle agent has this long to begin the turn that a message has asked for.
+const TURN_BEGINS_WITHIN: Duration = Duration::from_secs(1);
+
+/// A person who has pressed no key for this long has stopped typing. What is left may be no more than an arrow key.
+const TYPING_PAUSE: Duration = Duration::from_secs(60);
+
+/// How soon a submission that is kept is tried again.
+const RETRY: Duration = Duration::from_millis(200);
+
+/// After so long in which the queue has not moved, its senders are told.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What the queue's owner is to do.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Hand these bytes to the keeper, and bring back its receipt.
+    Type(SubmissionId, String),
+    /// Tell its senders. Unless it is held, it has left the queue.
+    Answer(SubmissionId, Result<(), Untyped>),
+}
+
+struct Entry {
+    submission: Submission,
+    /// It came while the task was dormant, so it waits for the prompt.
+    needs_prompt: bool,
+    /// Its sender has been told that it is kept. So it is never withdrawn, and waits where another would be refused.
+    is_held: bool,
+}
+
+pub struct InputQueue {
+    waiting: VecDeque<Entry>,
+    /// The one whose receipt is awaited, with its bytes.
+    handed: Option<(Entry, String)>,
+    /// Whether something has been typed and not submitted.
+    has_draft: bool,
+    /// When a person last pressed a key. After a restart, one may just have.
+    typed_at: Instant,
+    /// When input last went in, or a submission came to an empty queue. An earlier look is out of date.
+    moved_at: Instant,
+    /// When an agent was last sent input, or last seen to be starting.
+    occupied_at: Option<Instant>,
+    retry_at: Option<Instant>,
+    /// Since when senders have been waiting without any being answered.
+    stuck_since: Option<Instant>,
+}
+
+impl InputQueue {
+    /// Takes over the draft and the held submissions of an earlier server.
+    pub fn new(has_draft: bool, held: Vec<Submission>, now: Instant) -> Self {
+        let entry = |submission| Entry { submission, needs_prompt: true, is_held: true };
+        Self {
+            waiting: held.into_iter().map(entry).collect(),
+            handed: None,
+            has_draft,
+            typed_at: now,
+            moved_at: now,
+            occupied_at: None,
+            retry_at: None,
+            stuck_since: None,
+        }
+    }
+
+    pub fn has_draft(&self) -> bool {
+        self.has_draft
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.handed.is_none()
+    }
+
+    /// Whether a sender is waiting for the task to wake.
+    pub fn wants_waking(&self) -> bool {
+        self.waiting.iter().any(|entry| entry.needs_prompt && !entry.is_held)
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = &Submission> {
+        let entries = self.handed.iter().map(|(entry, _)| entry).chain(&self.waiting);
+        entries.filter(|entry| entry.is_held).map(|entry| &entry.submission)
+    }
+
+    /// Adds a submission, unless it is here already.
+    pub fn push(&mut self, submission: Submission, life: &Life, now: Instant) -> Result<(), Untyped> {
+        if let Some(known) = self.waiting.iter_mut().find(|entry| entry.submission.id == submission.id) {
+            // Its sender has not heard that it is kept.
+            known.is_held = false;
+        } else if self.handed.as_ref().is_none_or(|(entry, _)| entry.submission.id != submission.id) {
+            if self.waiting.len() >= if life.is_dormant() { MAX_WAITING_TO_WAKE } else { MAX_WAITING } {
+                return Err(Untyped::TooMany);
+            }
+            if self.next_up(life).is_none() {
+                self.moved_at = now;
+            }
+            self.waiting.push_back(Entry { submission, needs_prompt: life.is_dormant(), is_held: false });
+        }
+        self.stuck_since.get_or_insert(now);
+        Ok(())
+    }
+
+    /// Drops a submission whose senders have all gone, unless that is too late.
+    pub fn withdraw(&mut self, id: SubmissionId) {
+        self.waiting.retain(|entry| entry.submission.id != id || entry.is_held);
+    }
+
+    /// Drops a submission that the keeper cannot be given.
+    pub fn discard(&mut self, id: SubmissionId) {
+        self.waiting.retain(|entry| entry.submission.id != id);
+        self.handed.take_if(|(entry, _)| entry.submission.id == id);
+    }
+
+    /// A person has pressed keys, which go in at once.
+    pub fn person_typed(&mut self, bytes: &[u8], now: Instant) {
+        self.has_draft = !bytes.ends_with(b"\r");
+        self.typed_at = now;
+        self.moved_at = now;
+    }
+
+    /// Whatever was typed has been taken.
+    pub fn turn_began(&mut self) {
+        self.has_draft = false;
+    }
+
+    pub fn saw_agent_starting(&mut self, now: Instant) {
+        self.occupied_at = Some(now);
+    }
+
+    /// When it needs a [`Scene`], if it can get on with one.
+    pub fn scene_wanted_at(&self, life: &Life) -> Option<Instant> {
+        let entry = &self.waiting[self.next_up(life)?];
+        let is_yet_to_begin = life.verdict().activity == Activity::Idle && !life.is_settled();
+        let gap = if is_yet_to_begin { TURN_BEGINS_WITHIN } else { MESSAGE_GAP };
+        let free_at = self.occupied_at.filter(|_| entry.submission.text.is_some()).map(|at| at + gap);
+        Some(self.moved_at).max(free_at).max(self.retry_at.filter(|_| entry.is_held))
+    }
+
+    /// Checks the next submission against what the task shows, and types it in the same step.
+    pub fn advance(&mut self, scene: &Scene, life: &Life, now: Instant) -> Option<Step> {
+        self.scene_wanted_at(life).filter(|&wanted_at| wanted_at <= scene.began)?;
+        let place = self.next_up(life)?;
+        let is_being_typed_in = self.has_draft && now < self.typed_at + TYPING_PAUSE;
+        let encoded = self.waiting[place].submission.encode(scene, is_being_typed_in);
+        if self.waiting[place].is_held && matches!(encoded, Err(Untyped::Dialog(_) | Untyped::Unmet)) {
+            self.retry_at = Some(now + RETRY);
+            return None;
+        }
+        let entry = self.waiting.remove(place)?;
+        let id = entry.submission.id;
+        if entry.needs_prompt {
+            self.waiting.iter_mut().for_each(|later| later.needs_prompt = false);
+        }
+        self.stuck_since = Some(now);
+        Some(match encoded {
+            Ok(bytes) => {
+                self.has_draft = !bytes.ends_with('\r');
+                self.occupied_at = life.is_agent().then_some(now);
+                self.moved_at = now;
+                self.handed = Some((entry, bytes.clone()));
+                Step::Type(id, bytes)
+            }
+            Err(why) => Step::Answer(id, Err(why)),
+        })
+    }
+
+    /// The step whose receipt has not come, for a keeper that may not have had it.
+    pub fn unconfirmed(&self) -> Option<Step> {
+        self.handed.as_ref().map(|(entry, bytes)| Step::Type(entry.submission.id, bytes.clone()))
+    }
+
+    pub fn receive(&mut self, id: SubmissionId, receipt: Receipt, now: Instant) -> Option<Step> {
+        let (mut entry, _) = self.handed.take_if(|(entry, _)| entry.submission.id == id)?;
+        self.moved_at = now;
+        match receipt {
+            Receipt::Taken => return Some(Step::Answer(id, Ok(()))),
+            Receipt::Full if !entry.is_held => return Some(Step::Answer(id, Err(Untyped::NotReading))),
+            Receipt::Full => self.retry_at = Some(now + RETRY),
+            Receipt::Dormant => entry.needs_prompt = true,
+        }
+        self.waiting.push_front(entry);
+        None
+    }
+
+    /// Keeps all that waits for the task to wake, which it has not, for this reason.
+    pub fn hold(&mut self, why: &str) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for entry in self.waiting.iter_mut().filter(|entry| entry.needs_prompt) {
+            entry.is_held = true;
+            steps.push(Step::Answer(entry.submission.id, Err(Untyped::Held(why.into()))));
+        }
+        steps
+    }
+
+    /// When to [`give_up`](Self::give_up), if any sender is still waiting then.
+    pub fn give_up_at(&self) -> Option<Instant> {
+        self.stuck_since.map(|since| since + PATIENCE)
+    }
+
+    /// Nobody is waiting for an answer.
+    pub fn senders_left(&mut self) {
+        self.stuck_since = None;
+    }
+
+    /// Answers every sender.
+    pub fn give_up(&mut self) -> Vec<Step> {
+        self.stuck_since = None;
+        let mut steps = self.hold("it has not reached its prompt within a minute");
+        for entry in self.waiting.iter().filter(|entry| !entry.needs_prompt) {
+            let why = if entry.is_held {
+                Untyped::Held("it is not at its prompt".into())
+            } else {
+                Untyped::NeverReady
+            };
+            steps.push(Step::Answer(entry.submission.id, Err(why)));
+        }
+        self.waiting.retain(|entry| entry.is_held);
+        if let Some((entry, _)) = &self.handed {
+            steps.push(Step::Answer(entry.submission.id, Err(Untyped::Unconfirmed)));
+        }
+        steps
+    }
+
+    /// The place of the submission whose turn it is.
+    fn next_up(&self, life: &Life) -> Option<usize> {
+        if self.handed.is_some() || life.is_dormant() {
+            return None;
+        }
+        let verdict = life.verdict();
+        let is_blocked = |entry: &Entry| {
+            entry.needs_prompt && verdict.activity != Activity::Idle
+                || entry.is_held && entry.submission.text.is_some() && verdict.is_dialog()
+        };
+        // Those that are blocked may be waiting for this very answer, or for a turn to be interrupted.
+        let may_overtake =
+            |entry: &Entry| verdict.activity == Activity::Waiting || entry.submission.text.is_none();
+        match is_blocked(self.waiting.front()?) {
+            false => Some(0),
+            true => self.waiting.iter().position(|entry| !is_blocked(entry) && may_overtake(entry)),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The input queue, taken through time without waiting.
+
+use std::time::Duration;
+
+use medulla_model::input::Key;
+use medulla_model::screen::Modes;
+use tokio::time::Instant;
+
+use super::queue::{InputQueue, Step};
+use super::submission::{Precondition, Scene, Submission, Untyped};
+use crate::keeper::protocol::Receipt;
+use crate::state::Activity::{self, Idle, Waiting, Working};
+use crate::task::life::Life;
+use crate::task::life::tests::{SECOND, agent};
+
+fn message(id: u64, text: &str) -> Submission {
+    Submission { id, text: text.to_owned().try_into().ok(), keys: vec![Key::ENTER], precondition: None }
+}
+
+fn key(id: u64, name: &str) -> Submission {
+    Submission { id, text: None, keys: vec![name.parse().unwrap()], precondition: None }
+}
+
+fn typed(id: u64, bytes: &str) -> Option<Step> {
+    Some(Step::Type(id, bytes.into()))
+}
+
+fn refused(id: u64, why: Untyped) -> Option<Step> {
+    Some(Step::Answer(id, Err(why)))
+}
+
+/// An agent and its queue.
+struct Rig {
+    queue: InputQueue,
+    life: Life,
+    now: Instant,
+}
+
+impl Rig {
+    fn new(activity: Activity) -> Self {
+        let now = Instant::now();
+        Self { queue: InputQueue::new(false, Vec::new(), now), life: Life::of_agent(activity, now), now }
+    }
+
+    fn parked() -> Self {
+        let mut rig = Self::new(Idle);
+        rig.life.program_parked(rig.now);
+        rig
+    }
+
+    fn wake_to(&mut self, activity: Activity) {
+        self.life.program_started(8, self.now);
+        self.life.show(&agent(activity), self.now);
+    }
+
+    fn push(&mut self, submission: Submission) {
+        self.queue.push(submission, &self.life, self.now).unwrap();
+    }
+
+    fn scene(&self, activity: Activity) -> Scene {
+        Scene { began: self.now, verdict: agent(activity), modes: Modes::default(), reads_lines: false }
+    }
+
+    fn see(&mut self, scene: &Scene) -> Option<Step> {
+        self.queue.advance(scene, &self.life, self.now)
+    }
+
+    /// The step after some time, in which the task has shown what is believed of it. The keeper takes what is typed.
+    fn after(&mut self, time: Duration) -> Option<Step> {
+        self.now += time;
+        let step = self.see(&self.scene(self.life.verdict().activity));
+        if let Some(Step::Type(id, _)) = step {
+            assert_eq!(self.queue.receive(id, Receipt::Taken, self.now), Some(Step::Answer(id, Ok(()))));
+        }
+        step
+    }
+}
+
+#[test]
+fn submissions_go_in_once_each_in_order_and_not_before_the_last_receipt() {
+    let mut rig = Rig::new(Working);
+    for submission in [key(1, "a"), key(2, "b"), key(1, "a")] {
+        rig.push(submission);
+    }
+    assert_eq!(rig.see(&rig.scene(Working)), typed(1, "a"));
+    rig.push(key(1, "a"));
+    assert_eq!(rig.see(&rig.scene(Working)), None);
+    assert_eq!(rig.queue.receive(2, Receipt::Taken, rig.now), None);
+    assert_eq!(rig.queue.unconfirmed(), typed(1, "a"));
+    rig.queue.receive(1, Receipt::Taken, rig.now);
+    assert_eq!([rig.after(SECOND), rig.after(SECOND)], [typed(2, "b"), None]);
+    assert!(rig.queue.is_empty());
+}
+
+#[test]
+fn an_agent_has_time_to_take_in_each_message_and_longer_to_begin_its_turn() {
+    for (activity, gap) in [(Working, 300), (Idle, 1000)] {
+        let mut rig = Rig::new(activity);
+        rig.push(message(1, "one"));
+        rig.push(message(2, "two"));
+        assert_eq!(rig.after(Duration::ZERO), typed(1, "one\r"));
+        rig.life.sent_input(rig.now, false);
+        assert_eq!(rig.after(Duration::from_millis(gap - 1)), None);
+        assert_eq!(rig.after(Duration::from_millis(1)), typed(2, "two\r"));
+    }
+}
+
+#[test]
+fn a_starting_agent_takes_keys_but_no_message() {
+    let mut rig = Rig::new(Working);
+    rig.queue.saw_agent_starting(rig.now);
+    rig.push(key(1, "y"));
+    rig.push(message(2, "hello"));
+    assert_eq!([rig.after(Duration::ZERO), rig.after(Duration::ZERO)], [typed(1, "y"), None]);
+}
+
+#[test]
+fn the_look_decides_and_not_the_published_state() {
+    let mut rig = Rig::new(Idle);
+    rig.push(message(1, "hello"));
+    assert_eq!(rig.see(&rig.scene(Waiting)), refused(1, Untyped::Dialog("Allow?".into())));
+    rig.push(message(2, &"x".repeat(4096)));
+    assert_eq!(rig.see(&Scene { reads_lines: true, ..rig.scene(Idle) }), refused(2, Untyped::LongLine(4096)));
+}
+
+#[test]
+fn a_look_from_before_a_submission_or_a_key_is_out_of_date() {
+    let mut rig = Rig::new(Idle);
+    let early = rig.scene(Idle);
+    rig.now += SECOND;
+    rig.push(key(1, "a"));
+    assert_eq!(rig.see(&early), None);
+
+    let overtaken = rig.scene(Idle);
+    rig.now += SECOND;
+    rig.queue.person_typed(b"\r", rig.now);
+    assert_eq!([rig.see(&overtaken), rig.after(Duration::ZERO)], [None, typed(1, "a")]);
+}
+
+#[test]
+fn a_precondition_is_checked_as_it_is_typed() {
+    let summary = |id| Submission { precondition: Some(Precondition::BetweenTurns), ..message(id, "done") };
+    let mut rig = Rig::new(Idle);
+    rig.push(summary(1));
+    assert_eq!(rig.see(&rig.scene(Working)), refused(1, Untyped::Unmet));
+    rig.push(summary(2));
+    rig.queue.person_typed(b"half a", rig.now);
+    assert_eq!(rig.after(59 * SECOND), refused(2, Untyped::Unmet));
+    rig.push(summary(3));
+    assert_eq!(rig.after(SECOND), typed(3, "done\r"));
+}
+
+#[test]
+fn a_draft_is_whatever_any_sender_has_typed_and_not_submitted() {
+    let mut rig = Rig::new(Idle);
+    rig.queue.person_typed(b"half", rig.now);
+    assert!(rig.queue.has_draft());
+    rig.push(key(1, "enter"));
+    rig.after(SECOND);
+    assert!(!rig.queue.has_draft());
+    rig.push(Submission { keys: Vec::new(), ..message(2, "half") });
+    rig.after(SECOND);
+    assert!(rig.queue.has_draft());
+    rig.queue.turn_began();
+    assert!(!rig.queue.has_draft());
+}
+
+#[test]
+fn held_messages_outlast_their_senders_and_dialogs_which_keys_can_answer() {
+    let mut rig = Rig::parked();
+    rig.push(message(1, "one"));
+    rig.push(message(2, "two"));
+    assert!(rig.queue.wants_waking());
+    assert_eq!(rig.queue.hold("it did not start").len(), 2);
+    rig.queue.withdraw(1);
+    assert!(!rig.queue.wants_waking());
+
+    rig.wake_to(Waiting);
+    rig.push(message(3, "three"));
+    rig.push(key(4, "y"));
+    assert_eq!(rig.after(SECOND), refused(3, Untyped::Dialog("Allow?".into())));
+    assert_eq!([rig.after(SECOND), rig.after(SECOND)], [typed(4, "y"), None]);
+
+    rig.life.show(&agent(Idle), rig.now);
+    assert_eq!(rig.after(SECOND), typed(1, "one\r"));
+    rig.now += SECOND;
+    assert_eq!(rig.see(&rig.scene(Waiting)), None);
+    rig.life.show(&agent(Working), rig.now);
+    assert_eq!(rig.after(SECOND), typed(2, "two\r"));
+}
+
+#[test]
+fn what_the_keeper_finds_dormant_waits_for_the_wake_in_its_place() {
+    let mut rig = Rig::new(Idle);
+    rig.push(message(1, "one"));
+    rig.push(message(2, "two"));
+    rig.see(&rig.scene(Idle));
+    assert_eq!(rig.queue.receive(1, Receipt::Dormant, rig.now), None);
+    rig.life.program_parked(rig.now);
+    assert!(rig.queue.wants_waking() && rig.after(SECOND).is_none());
+    rig.wake_to(Idle);
+    assert_eq!([rig.after(SECOND), rig.after(SECOND)], [typed(1, "one\r"), typed(2, "two\r")]);
+}
+
+#[test]
+fn only_so_many_wait_and_one_whose_sender_has_gone_makes_room() {
+    let mut rig = Rig::parked();
+    (1..=16).for_each(|id| rig.push(message(id, "hello")));
+    assert_eq!(rig.queue.push(message(17, "hello"), &rig.life, rig.now), Err(Untyped::TooMany));
+    rig.queue.withdraw(1);
+    rig.push(message(17, "hello"));
+    rig.wake_to(Idle);
+    assert_eq!(rig.after(SECOND), typed(2, "hello\r"));
+}
+
+#[test]
+fn a_queue_that_does_not_move_tells_each_sender_what_became_of_theirs() {
+    let mut rig = Rig::new(Idle);
+    rig.push(key(1, "a"));
+    rig.push(key(2, "b"));
+    rig.now += SECOND;
+    rig.see(&rig.scene(Idle));
+    assert_eq!(rig.queue.give_up_at(), Some(rig.now + 60 * SECOND));
+    let answers = [refused(2, Untyped::NeverReady).unwrap(), refused(1, Untyped::Unconfirmed).unwrap()];
+    assert_eq!(rig.queue.give_up(), answers);
+
+    let mut rig = Rig::parked();
+    rig.push(message(1, "one"));
+    assert!(matches!(rig.queue.give_up()[..], [Step::Answer(1, Err(Untyped::Held(_)))]));
+    rig.wake_to(Idle);
+    assert_eq!(rig.after(SECOND), typed(1, "one\r"));
+}

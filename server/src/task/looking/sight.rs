@@ -1,0 +1,38 @@
+//! What one look at a task has found.
+
+use std::path::PathBuf;
+
+use medulla_model::screen::Modes;
+use medulla_os::{Tty, Unknown};
+
+use crate::state::{Evidence, Verdict};
+
+pub struct Sight {
+    /// The program that was looked at.
+    pub pid: Option<u32>,
+    /// Between a program's end and the journal's word of it, there is none.
+    pub has_program: bool,
+    /// What the system would not tell of it.
+    pub unknown: Option<Unknown>,
+    pub verdict: Verdict,
+    pub evidence: Evidence,
+    pub modes: Modes,
+    /// Its terminal's device and settings, if they are known.
+    pub terminal: Option<(PathBuf, Tty)>,
+    /// Whether a program that names an agent has just begun, and has yet to show itself.
+    pub is_agent_starting: bool,
+    /// Where its conversation comes from, or why it has none.
+    pub conversation: String,
+}
+
+impl Sight {
+    /// Whether the system may tell more another time, as when it was short of files.
+    pub fn is_spoilt(&self) -> bool {
+        self.unknown.as_ref().is_some_and(|unknown| !unknown.is_forbidden())
+    }
+
+    /// The verdict, if it is one to change a state on.
+    pub fn sound_verdict(&self) -> Option<&Verdict> {
+        (self.has_program && !self.is_spoilt()).then_some(&self.verdict)
+    }
+}
