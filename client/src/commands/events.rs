@@ -70,9 +70,9 @@ impl Events {
         if !self.no_follow {
             output::exit_when_unread();
         }
-        let (batches, inbox) = mpsc::channel(1);
+        let (pages, inbox) = mpsc::channel(1);
         let covers_remotes = self.task.is_none() && self.since.is_none() && !self.local;
-        let (mut feed, mut roll) = (Feed { query, follows: !self.no_follow, batches }, Roll::new());
+        let (mut feed, mut roll) = (Feed { query, follows: !self.no_follow, pages }, Roll::new());
         let unread = feed.clone();
         let update = move |roll: &mut Roll<JoinHandle<()>>| {
             let gone = roll.update(|machine| fleet::background().spawn(unread.clone().read_remote(machine)));
@@ -95,36 +95,36 @@ impl Events {
         tokio::try_join!(reading, printing).map(drop)
     }
 
-    async fn print(&self, mut inbox: mpsc::Receiver<Batch>, has_remotes: bool) -> Result<()> {
-        let (mut out, mut batches) = (output::stdout(), Vec::new());
+    async fn print(&self, mut inbox: mpsc::Receiver<EventPage>, has_remotes: bool) -> Result<()> {
+        let (mut out, mut pages) = (output::stdout(), Vec::new());
         if has_remotes {
             let gathering = async {
-                while let Some(batch) = inbox.recv().await {
-                    batches.push(batch);
+                while let Some(page) = inbox.recv().await {
+                    pages.push(page);
                 }
             };
             timeout(GATHER, gathering).await.ok();
         }
         loop {
-            for (machine, event) in in_order_of_time(&batches) {
+            for (machine, event) in in_order_of_time(&pages) {
                 match self.json {
                     true => json::write_line(&mut out, &json::event(machine, event))?,
                     false => writeln!(out, "{}", line(machine, event))?,
                 }
             }
             out.flush()?;
-            let Some(batch) = inbox.recv().await else { return Ok(()) };
-            batches = vec![batch];
+            let Some(page) = inbox.recv().await else { return Ok(()) };
+            pages = vec![page];
         }
     }
 }
 
 /// A clock may go back, and a machine's events must still come in the order of their ids.
-fn in_order_of_time(batches: &[Batch]) -> impl Iterator<Item = (&Target, &Event)> {
+fn in_order_of_time(pages: &[EventPage]) -> impl Iterator<Item = (&Target, &Event)> {
     let (mut latest, mut events) = (BTreeMap::new(), Vec::new());
-    for Batch { machine, events: batch } in batches {
+    for EventPage { machine, events: page } in pages {
         let latest: &mut Timestamp = latest.entry(machine.remote()).or_default();
-        for event in batch {
+        for event in page {
             *latest = event.at.max(*latest);
             events.push((*latest, machine, event));
         }
@@ -133,7 +133,7 @@ fn in_order_of_time(batches: &[Batch]) -> impl Iterator<Item = (&Target, &Event)
     events.into_iter().map(|(_, machine, event)| (machine, event))
 }
 
-struct Batch {
+struct EventPage {
     machine: Target,
     events: Vec<Event>,
 }
@@ -143,18 +143,18 @@ struct Batch {
 struct Feed {
     query: EventsQuery,
     follows: bool,
-    batches: mpsc::Sender<Batch>,
+    pages: mpsc::Sender<EventPage>,
 }
 
 impl Feed {
     async fn read(&mut self, session: &Session) -> Result<()> {
         loop {
-            let batch = session.call(self.query.clone()).await?;
-            if batch.events.is_empty() && !self.follows {
+            let page = session.call(self.query.clone()).await?;
+            if page.events.is_empty() && !self.follows {
                 return Ok(());
             }
-            self.query = EventsQuery { since: batch.through, last: None, follow: self.follows, ..self.query };
-            self.batches.send(Batch { machine: session.target().clone(), events: batch.events }).await.ok();
+            self.query = EventsQuery { since: page.through, last: None, follow: self.follows, ..self.query };
+            self.pages.send(EventPage { machine: session.target().clone(), events: page.events }).await.ok();
         }
     }
 

@@ -36,7 +36,7 @@ impl Replay {
     pub async fn execute(self) -> Result<()> {
         let (session, task) = Session::to_task(&self.task, Patience::Usual).await?;
         watch::require_terminal()?;
-        watch::Player { session, task, speed: self.speed, skips_idle: !self.keep_idle }.run(self.at).await
+        watch::Replayer { session, task, speed: self.speed, skips_idle: !self.keep_idle }.run(self.at).await
     }
 }
 

@@ -14,7 +14,7 @@ use nix::unistd::Pid;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::watch::signals::{ENDING, Signals, exit_on};
+use crate::watch::signals::{CaughtSignals, ENDING, exit_on};
 
 pub enum Action {
     Send(TaskId, String),
@@ -75,7 +75,7 @@ impl Action {
 /// Waits for an attach. The dashboard's signals stay caught meanwhile, so this sees to them.
 async fn finish_attach(child: Child) -> Result<Output> {
     let pid = Pid::from_raw(child.id().context("it has ended")? as i32);
-    let mut signals = Signals::catch(ENDING.into_iter().chain([Signal::SIGTSTP]))?;
+    let mut signals = CaughtSignals::catch(ENDING.into_iter().chain([Signal::SIGTSTP]))?;
     let mut output = pin!(child.wait_with_output());
     loop {
         tokio::select! {

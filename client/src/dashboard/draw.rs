@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use super::list::Entry;
+use super::list::ListedTask;
 use super::machines::TaskKey;
 use super::pane::{draw_rows, draw_screen};
 use super::state::{Mode, Model, Purpose};
@@ -136,7 +136,7 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {
     frame.render_widget(block, area);
 
     let (width, selected, mut lines) = (usize::from(inner.width), state.list.position(), Vec::new());
-    for (index, (Entry { key, name, info: task, .. }, depth)) in state.list.rows().enumerate() {
+    for (index, (ListedTask { key, name, info: task, .. }, depth)) in state.list.rows().enumerate() {
         let indent = format!(
             "{}{}",
             if Some(index) == selected { '›' } else { ' ' },
@@ -163,7 +163,7 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {
     }
 }
 
-fn heading(task: &Entry, what: &str) -> Line<'static> {
+fn heading(task: &ListedTask, what: &str) -> Line<'static> {
     Line::from_iter([format!(" {} ", task.name).bold(), state_label(&task.info), format!(" {what}").into()])
 }
 

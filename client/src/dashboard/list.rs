@@ -10,7 +10,7 @@ use crate::session::Target;
 
 /// A task in the list.
 #[derive(Clone)]
-pub struct Entry {
+pub struct ListedTask {
     pub key: TaskKey,
     pub machine: Target,
     /// With its remote's, if it has one.
@@ -18,7 +18,7 @@ pub struct Entry {
     pub info: TaskInfo,
 }
 
-impl Entry {
+impl ListedTask {
     /// What names it on a command line.
     pub fn argument(&self) -> String {
         self.machine.qualify(self.info.id)
@@ -28,7 +28,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Outline {
     /// The neediest first.
-    tasks: Vec<Entry>,
+    tasks: Vec<ListedTask>,
     /// The remotes that cannot be reached, by their places, each with the reason.
     pub unreachable: BTreeMap<MachineIndex, (Target, String)>,
     filter: String,
@@ -45,7 +45,7 @@ impl Outline {
         let place = self.position();
         self.unreachable.remove(&machine);
         self.tasks.retain(|task| task.key.machine != machine);
-        self.tasks.extend(tasks.into_iter().map(|info| Entry {
+        self.tasks.extend(tasks.into_iter().map(|info| ListedTask {
             key: TaskKey { machine, task: info.id },
             machine: target.clone(),
             name: target.qualify(&info.name),
@@ -74,16 +74,16 @@ impl Outline {
         &self.filter
     }
 
-    pub fn all(&self) -> &[Entry] {
+    pub fn all(&self) -> &[ListedTask] {
         &self.tasks
     }
 
     /// The tasks shown, each with its depth.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&Entry, usize)> {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&ListedTask, usize)> {
         self.rows.iter().map(|&(index, depth)| (&self.tasks[index], depth))
     }
 
-    pub fn selected(&self) -> Option<&Entry> {
+    pub fn selected(&self) -> Option<&ListedTask> {
         self.rows().map(|(task, _)| task).find(|task| Some(task.key) == self.selected)
     }
 
@@ -110,7 +110,7 @@ impl Outline {
 
     /// Puts children under their parents. A family is as high as its neediest member.
     fn arrange(&mut self, place: Option<usize>) {
-        let matches = |Entry { name, info: task, .. }: &Entry| {
+        let matches = |ListedTask { name, info: task, .. }: &ListedTask| {
             let words = [
                 name.as_str(),
                 task.state.name(),
@@ -124,7 +124,7 @@ impl Outline {
         let by_id: HashMap<_, _> = shown.iter().map(|&index| (self.tasks[index].key, index)).collect();
         let lineage = |index: usize| {
             let parent =
-                |child: &Entry| by_id.get(&TaskKey { task: child.info.parent?, ..child.key }).copied();
+                |child: &ListedTask| by_id.get(&TaskKey { task: child.info.parent?, ..child.key }).copied();
             let line = std::iter::successors(Some(index), |&child| parent(&self.tasks[child]));
             line.take(shown.len()).collect::<Vec<_>>()
         };
@@ -138,7 +138,7 @@ impl Outline {
             .collect();
         paths.sort();
         self.rows = paths.into_iter().map(|(path, index)| (index, path.len() - 1)).collect();
-        let is_awaited = |task: &&Entry| {
+        let is_awaited = |task: &&ListedTask| {
             self.awaited
                 .as_ref()
                 .is_some_and(|(name, since)| task.name == *name && task.info.created_at >= *since)

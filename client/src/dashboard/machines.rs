@@ -22,7 +22,7 @@ pub struct TaskKey {
     pub task: TaskId,
 }
 
-pub enum News {
+pub enum Bulletin {
     Tasks(Vec<TaskInfo>),
     /// Words on this machine's server while it does not answer, and none once it does.
     Silence(Option<String>),
@@ -37,8 +37,8 @@ pub struct Machines {
     all: Vec<Option<Machine>>,
     remotes: Roll<MachineIndex>,
     roll_call: Interval,
-    newsroom: UnboundedSender<(MachineIndex, News)>,
-    news: UnboundedReceiver<(MachineIndex, News)>,
+    newsroom: UnboundedSender<(MachineIndex, Bulletin)>,
+    news: UnboundedReceiver<(MachineIndex, Bulletin)>,
 }
 
 struct Machine {
@@ -58,14 +58,14 @@ impl Machines {
     }
 
     /// Cancel safe.
-    pub async fn next(&mut self) -> (MachineIndex, News) {
+    pub async fn next(&mut self) -> (MachineIndex, Bulletin) {
         loop {
             tokio::select! {
                 Some(news) = self.news.recv() => return news,
                 _ = self.roll_call.tick() => {}
             }
             if let Err(error) = self.call_the_roll() {
-                return (0, News::Failed(error));
+                return (0, Bulletin::Failed(error));
             }
         }
     }
@@ -79,7 +79,7 @@ impl Machines {
         };
         for removed in self.remotes.update(add)? {
             self.all[removed] = None;
-            self.newsroom.send((removed, News::Removed)).ok();
+            self.newsroom.send((removed, Bulletin::Removed)).ok();
         }
         Ok(())
     }
@@ -89,23 +89,23 @@ impl Machine {
     fn follow(
         index: MachineIndex,
         session: Session,
-        newsroom: UnboundedSender<(MachineIndex, News)>,
+        newsroom: UnboundedSender<(MachineIndex, Bulletin)>,
     ) -> Self {
         let tell = move |news| drop(newsroom.send((index, news)));
         Self { _following: AbortOnDropHandle::new(tokio::spawn(follow(session.clone(), tell))), session }
     }
 }
 
-async fn follow(session: Session, tell: impl Fn(News)) -> Infallible {
+async fn follow(session: Session, tell: impl Fn(Bulletin)) -> Infallible {
     let mut health = session.health();
     loop {
         // The list of a machine that was away has been taken down, so it is asked for anew.
         let away = async {
             while health.changed().await.is_ok() {
                 match health.borrow_and_update().clone() {
-                    Health::Away(reason) => return tell(News::Failed(Error::msg(reason))),
-                    Health::Silent(silence) => tell(News::Silence(Some(silence))),
-                    _ if session.target().is_local() => tell(News::Silence(None)),
+                    Health::Away(reason) => return tell(Bulletin::Failed(Error::msg(reason))),
+                    Health::Silent(silence) => tell(Bulletin::Silence(Some(silence))),
+                    _ if session.target().is_local() => tell(Bulletin::Silence(None)),
                     _ => {}
                 }
             }
@@ -114,7 +114,7 @@ async fn follow(session: Session, tell: impl Fn(News)) -> Infallible {
         tokio::select! {
             () = away => {}
             Err(error) = follow_roster(&session, &tell) => {
-                tell(News::Failed(error));
+                tell(Bulletin::Failed(error));
                 sleep(ROLL_CALL).await;
             }
         }
@@ -122,12 +122,12 @@ async fn follow(session: Session, tell: impl Fn(News)) -> Infallible {
 }
 
 /// The server answers when the list has changed. It is not asked more often than could be drawn.
-async fn follow_roster(session: &Session, tell: impl Fn(News)) -> Result<Infallible> {
+async fn follow_roster(session: &Session, tell: impl Fn(Bulletin)) -> Result<Infallible> {
     let mut seen = None;
     loop {
         let roster = session.call(RosterQuery { seen }).await?;
         seen = Some(roster.version);
-        tell(News::Tasks(roster.tasks));
+        tell(Bulletin::Tasks(roster.tasks));
         sleep(super::FRAME).await;
     }
 }

@@ -27,8 +27,8 @@ use crate::output;
 use crate::session::{Session, this_program};
 use crate::watch::{MOUSE, Terminal, copy_command};
 use actions::{Action, Upshot};
-use machines::{MachineIndex, Machines, News, TaskKey};
-use state::{Intent, Mode, Model};
+use machines::{Bulletin, MachineIndex, Machines, TaskKey};
+use state::{Mode, Model, Reaction};
 use watches::Watches;
 
 /// However much happens, it is drawn no more often than this. After a rest, a few frames may come at once:
@@ -116,10 +116,10 @@ impl Dashboard {
             };
             is_stale = true;
             match event.and_then(|event| self.state.handle(event)) {
-                Some(Intent::Quit) => return Ok(None),
-                Some(Intent::Suspend) => terminal.suspend()?,
-                Some(Intent::Do(attach @ Action::Attach { .. })) => return Ok(Some(attach)),
-                Some(Intent::Do(action)) => {
+                Some(Reaction::Quit) => return Ok(None),
+                Some(Reaction::Suspend) => terminal.suspend()?,
+                Some(Reaction::Do(attach @ Action::Attach { .. })) => return Ok(Some(attach)),
+                Some(Reaction::Do(action)) => {
                     let program = program.to_owned();
                     self.actions.spawn(async move { action.perform(&program).await });
                 }
@@ -161,20 +161,20 @@ impl Dashboard {
         self.watches.drawn(shown, subscribe);
     }
 
-    fn take_in(&mut self, machine: MachineIndex, news: News) -> Result<()> {
+    fn take_in(&mut self, machine: MachineIndex, news: Bulletin) -> Result<()> {
         let Some(target) = self.machines.session(machine).map(Session::target) else {
             self.state.list.forget(machine);
             return Ok(());
         };
         match news {
-            News::Tasks(tasks) => {
+            Bulletin::Tasks(tasks) => {
                 self.state.is_loaded |= target.is_local();
                 self.state.list.set_tasks(machine, target, tasks);
             }
-            News::Silence(silence) => self.state.silence = silence,
-            News::Failed(error) if target.is_local() => return Err(error),
-            News::Failed(error) => self.state.list.set_unreachable(machine, target, format!("{error:#}")),
-            News::Removed => {}
+            Bulletin::Silence(silence) => self.state.silence = silence,
+            Bulletin::Failed(error) if target.is_local() => return Err(error),
+            Bulletin::Failed(error) => self.state.list.set_unreachable(machine, target, format!("{error:#}")),
+            Bulletin::Removed => {}
         }
         Ok(())
     }

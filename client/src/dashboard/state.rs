@@ -5,10 +5,10 @@ use medulla_model::task::TaskId;
 use ratatui::layout::{Position, Rect};
 
 use super::actions::Action;
-use super::list::{Entry, Outline};
+use super::list::{ListedTask, Outline};
 use super::machines::TaskKey;
-use crate::history::{History, Order};
-use crate::prompt::{Outcome, Prompt};
+use crate::history::{History, Navigation};
+use crate::line_editor::{Edit, LineEditor};
 use crate::watch::WHEEL_ROWS;
 
 const PAGE_ROWS: isize = 10;
@@ -37,7 +37,7 @@ pub struct Model {
 pub enum Mode {
     #[default]
     Browsing,
-    Typing(Purpose, Prompt),
+    Typing(Purpose, LineEditor),
     /// A question, and what a yes does, whichever task is selected by then.
     Confirming(String, Action),
     Help,
@@ -46,11 +46,11 @@ pub enum Mode {
 
 pub enum Purpose {
     Filter,
-    Message(Box<Entry>),
+    Message(Box<ListedTask>),
     Command,
 }
 
-pub enum Intent {
+pub enum Reaction {
     Quit,
     Suspend,
     Do(Action),
@@ -58,12 +58,12 @@ pub enum Intent {
 
 impl Model {
     /// The selected task, if it is its transcript that is to be shown.
-    pub fn wants_transcript(&self) -> Option<&Entry> {
+    pub fn wants_transcript(&self) -> Option<&ListedTask> {
         let task = self.list.selected().filter(|_| !self.is_grid)?;
         (task.info.state.has_ended() != self.is_flipped).then_some(task)
     }
 
-    pub fn handle(&mut self, event: Event) -> Option<Intent> {
+    pub fn handle(&mut self, event: Event) -> Option<Reaction> {
         match (event, &mut self.mode) {
             (Event::Key(key), _) => return self.press(key),
             (Event::Paste(text), Mode::Typing(_, prompt)) => prompt.paste(&text),
@@ -73,42 +73,44 @@ impl Model {
         None
     }
 
-    fn press(&mut self, key: KeyEvent) -> Option<Intent> {
+    fn press(&mut self, key: KeyEvent) -> Option<Reaction> {
         self.note.clear();
         let action = match std::mem::take(&mut self.mode) {
             Mode::Browsing => return self.browse(key),
             Mode::Confirming(_, action) if matches!(key.code, KeyCode::Char('y' | 'Y')) => action,
             Mode::Confirming(..) | Mode::Help | Mode::Shared(_) => return None,
             Mode::Typing(purpose, mut prompt) => match (prompt.press(key), purpose) {
-                (Outcome::Editing, purpose) => {
+                (Edit::Editing, purpose) => {
                     if let Purpose::Filter = purpose {
                         self.list.set_filter(prompt.text());
                     }
                     self.mode = Mode::Typing(purpose, prompt);
                     return None;
                 }
-                (Outcome::Entered(text), Purpose::Message(task)) => Action::Send(task.info.id, text),
-                (Outcome::Entered(line), Purpose::Command) => Action::Start(line),
-                (Outcome::Cancelled, Purpose::Filter) => {
+                (Edit::Entered(text), Purpose::Message(task)) => Action::Send(task.info.id, text),
+                (Edit::Entered(line), Purpose::Command) => Action::Start(line),
+                (Edit::Cancelled, Purpose::Filter) => {
                     self.list.set_filter("");
                     return None;
                 }
                 _ => return None,
             },
         };
-        Some(Intent::Do(action))
+        Some(Reaction::Do(action))
     }
 
-    fn browse(&mut self, key: KeyEvent) -> Option<Intent> {
+    fn browse(&mut self, key: KeyEvent) -> Option<Reaction> {
         let (task, row) =
             (self.list.selected().cloned(), if self.is_grid { self.grid_columns as isize } else { 1 });
         match key.code {
-            KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => return Some(Intent::Quit),
+            KeyCode::Char('c') if key.modifiers.contains(KeyModifiers::CONTROL) => {
+                return Some(Reaction::Quit);
+            }
             KeyCode::Char('z') if key.modifiers.contains(KeyModifiers::CONTROL) => {
-                return Some(Intent::Suspend);
+                return Some(Reaction::Suspend);
             }
             _ if key.modifiers.contains(KeyModifiers::CONTROL) => {}
-            KeyCode::Char('q') => return Some(Intent::Quit),
+            KeyCode::Char('q') => return Some(Reaction::Quit),
             KeyCode::Up | KeyCode::Char('k') => self.list.step(-row),
             KeyCode::Down | KeyCode::Char('j') => self.list.step(row),
             KeyCode::Left | KeyCode::BackTab | KeyCode::Char('h') => self.list.step(-1),
@@ -121,19 +123,21 @@ impl Model {
             KeyCode::Char('t') => (self.is_flipped, self.is_grid) = (!self.is_flipped, false),
             KeyCode::Char('g') => self.is_grid = !self.is_grid,
             KeyCode::Char('?') => self.mode = Mode::Help,
-            KeyCode::Char('/') => self.mode = Mode::Typing(Purpose::Filter, Prompt::default()),
-            KeyCode::Char('n') => self.mode = Mode::Typing(Purpose::Command, Prompt::default()),
+            KeyCode::Char('/') => self.mode = Mode::Typing(Purpose::Filter, LineEditor::default()),
+            KeyCode::Char('n') => self.mode = Mode::Typing(Purpose::Command, LineEditor::default()),
             KeyCode::Char('m' | 'i' | 'x' | 's') if !task.as_ref()?.machine.is_local() => {
                 self.note = format!("{} is on another machine, and links are read-only", task?.name)
             }
             KeyCode::Char('m' | 'i' | 'x') if task.as_ref()?.info.state.has_ended() => {
                 self.note = format!("{} has ended", task?.name)
             }
-            KeyCode::Char('m') => self.mode = Mode::Typing(Purpose::Message(task?.into()), Prompt::default()),
+            KeyCode::Char('m') => {
+                self.mode = Mode::Typing(Purpose::Message(task?.into()), LineEditor::default())
+            }
             KeyCode::Char('x') => self.confirm("Kill", &task?, Action::Kill),
             KeyCode::Char('s') => self.confirm("Make a new link to", &task?, Action::Share),
             KeyCode::Enter | KeyCode::Char('a' | 'i') => {
-                return Some(Intent::Do(Action::Attach {
+                return Some(Reaction::Do(Action::Attach {
                     task: task?.argument(),
                     is_interactive: key.code == KeyCode::Char('i'),
                 }));
@@ -143,17 +147,17 @@ impl Model {
         None
     }
 
-    fn confirm(&mut self, verb: &str, task: &Entry, action: fn(TaskId) -> Action) {
+    fn confirm(&mut self, verb: &str, task: &ListedTask, action: fn(TaskId) -> Action) {
         self.mode = Mode::Confirming(format!("{verb} {}?", task.name), action(task.info.id));
     }
 
-    fn point(&mut self, mouse: MouseEvent) -> Option<Intent> {
+    fn point(&mut self, mouse: MouseEvent) -> Option<Reaction> {
         let position = Position::new(mouse.column, mouse.row);
         let notch = match mouse.kind {
             MouseEventKind::ScrollUp => -1,
             MouseEventKind::ScrollDown => 1,
             MouseEventKind::Down(MouseButton::Left) if self.preview.contains(position) => {
-                return Some(Intent::Do(Action::Attach {
+                return Some(Reaction::Do(Action::Attach {
                     task: self.list.selected()?.argument(),
                     is_interactive: false,
                 }));
@@ -175,7 +179,7 @@ impl Model {
     /// Scrolls the transcript. Scrolling up from a screen turns to that.
     fn scroll(&mut self, rows: isize) {
         match &self.history {
-            Some(history) => history.order(Order::Scroll(rows)),
+            Some(history) => history.navigate(Navigation::Scroll(rows)),
             None => self.is_flipped ^= rows < 0 && !self.is_grid,
         }
     }

@@ -16,7 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::session::Session;
 
-pub enum Order {
+pub enum Navigation {
     /// Columns and rows.
     Resize(usize, usize),
     /// By rows; while selecting, moves the selection's end by lines.
@@ -54,7 +54,7 @@ pub struct Page {
 }
 
 pub struct History {
-    orders: mpsc::UnboundedSender<Order>,
+    navigations: mpsc::UnboundedSender<Navigation>,
     pages: watch::Receiver<Option<Page>>,
     _navigator: AbortOnDropHandle<()>,
     size: (usize, usize),
@@ -63,23 +63,23 @@ pub struct History {
 impl History {
     /// Opens it at its end, which it follows until it is scrolled.
     pub fn open(session: Session, task: TaskId, size: (usize, usize)) -> Self {
-        let ((orders, inbox), (outbox, pages)) = (mpsc::unbounded_channel(), watch::channel(None));
+        let ((navigations, inbox), (outbox, pages)) = (mpsc::unbounded_channel(), watch::channel(None));
         let navigator = tokio::spawn(async move {
             if let Err(error) = navigator::run(session, task, size, inbox, &outbox).await {
                 outbox.send_modify(|page| page.get_or_insert_default().note = format!("{error:#}"));
             }
         });
-        Self { orders, pages, _navigator: AbortOnDropHandle::new(navigator), size }
+        Self { navigations, pages, _navigator: AbortOnDropHandle::new(navigator), size }
     }
 
-    pub fn order(&self, order: Order) {
-        self.orders.send(order).ok();
+    pub fn navigate(&self, navigation: Navigation) {
+        self.navigations.send(navigation).ok();
     }
 
     /// The page for this much room, once there is one.
     pub fn page(&mut self, size: (usize, usize)) -> Option<Page> {
         if std::mem::replace(&mut self.size, size) != size {
-            self.order(Order::Resize(size.0, size.1));
+            self.navigate(Navigation::Resize(size.0, size.1));
         }
         self.pages.borrow_and_update().clone()
     }

@@ -1,4 +1,4 @@
-//! Carries out a history's orders, and makes its pages.
+//! Carries out a history's navigations, and makes its pages.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, watch};
 
 use super::search::Finder;
 use super::window::Window;
-use super::{Order, Page, layout};
+use super::{Navigation, Page, layout};
 use crate::session::Session;
 
 /// A part, and one of its rows.
@@ -33,7 +33,7 @@ pub async fn run(
     session: Session,
     task: TaskId,
     size: (usize, usize),
-    mut orders: mpsc::UnboundedReceiver<Order>,
+    mut navigations: mpsc::UnboundedReceiver<Navigation>,
     pages: &watch::Sender<Option<Page>>,
 ) -> Result<()> {
     let window = Window::open(session, task).await?;
@@ -48,15 +48,15 @@ pub async fn run(
     };
     loop {
         navigator.lay_out().await?;
-        if orders.is_empty() {
+        if navigations.is_empty() {
             pages.send_replace(Some(navigator.page.clone()));
         }
         tokio::select! {
             biased;
-            order = orders.recv() => {
-                let Some(order) = order else { return Ok(()) };
+            navigation = navigations.recv() => {
+                let Some(navigation) = navigation else { return Ok(()) };
                 (navigator.page.note, navigator.page.is_past_end) = Default::default();
-                navigator.obey(order).await?;
+                navigator.obey(navigation).await?;
             }
             followed = navigator.window.follow() => followed?,
         }
@@ -85,33 +85,33 @@ impl Navigator {
         Ok(())
     }
 
-    async fn obey(&mut self, order: Order) -> Result<()> {
+    async fn obey(&mut self, navigation: Navigation) -> Result<()> {
         let seq_at = |row: usize| self.shown.get(row).or(self.shown.last()).map(|position| position.0);
-        match order {
-            Order::Resize(cols, rows) => {
+        match navigation {
+            Navigation::Resize(cols, rows) => {
                 (self.size, self.top) = ((cols, rows), self.top.map(|(seq, _)| (seq, 0)))
             }
-            Order::Scroll(lines) if self.selection.is_some() => self.extend_selection(lines).await?,
-            Order::Scroll(rows) => self.scroll(rows).await?,
-            Order::Top => self.go_to(0).await?,
-            Order::Find { text, backwards } => {
+            Navigation::Scroll(lines) if self.selection.is_some() => self.extend_selection(lines).await?,
+            Navigation::Scroll(rows) => self.scroll(rows).await?,
+            Navigation::Top => self.go_to(0).await?,
+            Navigation::Find { text, backwards } => {
                 self.search = Some(Finder::new(text, backwards)?);
                 self.find(false).await?;
             }
-            Order::FindAgain { reversed } => self.find(reversed).await?,
-            Order::SwitchStream => self.switch_stream().await?,
-            Order::Select(None) if self.selection.is_some() => self.selection = None,
-            Order::Select(row) => {
+            Navigation::FindAgain { reversed } => self.find(reversed).await?,
+            Navigation::SwitchStream => self.switch_stream().await?,
+            Navigation::Select(None) if self.selection.is_some() => self.selection = None,
+            Navigation::Select(row) => {
                 let found = self.search.as_ref().and_then(|search| search.found);
                 let found =
                     found.filter(|&seq| row.is_none() && self.shown.iter().any(|shown| shown.0 == seq));
                 self.selection = found.or(seq_at(row.unwrap_or(usize::MAX))).map(|seq| (seq, seq));
                 self.top = self.shown.first().copied();
             }
-            Order::SelectTo(row) => {
+            Navigation::SelectTo(row) => {
                 self.selection = self.selection.zip(seq_at(row)).map(|((start, _), end)| (start, end))
             }
-            Order::Copy => {
+            Navigation::Copy => {
                 let Some((a, b)) = self.selection.take().or(seq_at(0).zip(seq_at(usize::MAX))) else {
                     return Ok(());
                 };

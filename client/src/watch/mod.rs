@@ -4,9 +4,9 @@ mod keyboard;
 mod painter;
 mod replay;
 mod scrollback;
-mod sight;
 pub mod signals;
 mod status;
+mod subject;
 mod terminal;
 mod view;
 mod viewport;
@@ -29,9 +29,9 @@ use crate::output::say;
 use crate::session::{Patience, Session};
 use keyboard::KeyReader;
 pub use painter::{Painter, paint};
-pub use replay::{FASTEST, Player, SLOWEST};
+pub use replay::{FASTEST, Replayer, SLOWEST};
 pub use scrollback::WHEEL_ROWS;
-use sight::Sight;
+use subject::Subject;
 pub use terminal::{MOUSE, Terminal, copy_command};
 use view::{Gesture, Keys, View};
 
@@ -92,21 +92,21 @@ impl Watch {
         };
         let mut view = View::new(keys, is_interactive, session.clone(), task.id)?;
         session.set_patience(Patience::Watching);
-        let mut sight = Sight::open(session, task, self.max_fps);
-        show(&mut view, &mut sight, is_interactive).await?;
+        let mut subject = Subject::open(session, task, self.max_fps);
+        show(&mut view, &mut subject, is_interactive).await?;
         drop(view);
 
-        let task = sight.task();
+        let task = subject.task();
         if !is_interactive {
             return Ok(ExitCode::SUCCESS);
         } else if !task.state.has_ended() {
             // The server takes messages in order, so it has every key once it answers this.
-            timeout(LAST_KEYS, sight.session.call(calls::Ping {})).await.ok();
+            timeout(LAST_KEYS, subject.session.call(calls::Ping {})).await.ok();
             say!("[detached from {}]", task.name);
             return Ok(ExitCode::SUCCESS);
         }
         // As when a program ends in this terminal, what it last showed stays to be read.
-        let rows = sight.screen().into_iter().flat_map(|screen| &screen.rows);
+        let rows = subject.screen().into_iter().flat_map(|screen| &screen.rows);
         let last_screen: String = rows.map(|row| row.text() + "\n").collect();
         let farewell = format!("{}\n[{} {}]", last_screen.trim_end(), task.name, describe::state(task.state));
         say!("{}", farewell.trim_start());
@@ -114,19 +114,19 @@ impl Watch {
     }
 }
 
-async fn show(view: &mut View, sight: &mut Sight, is_interactive: bool) -> Result<()> {
+async fn show(view: &mut View, subject: &mut Subject, is_interactive: bool) -> Result<()> {
     let mut gesture = Some(Gesture::Resize);
     loop {
         let is_typed = matches!(gesture, Some(Gesture::Type(_)));
         match gesture {
             Some(Gesture::Leave) => return Ok(()),
             Some(Gesture::Resize) if is_interactive => {
-                sight.session.type_in(Keyboard::Attach(sight.task().id, view.room()));
+                subject.session.type_in(Keyboard::Attach(subject.task().id, view.room()));
             }
             Some(Gesture::Type(typed)) => {
                 let (is_typing, detaches) = (typed.is_typing(), typed.detaches);
                 if !typed.bytes.is_empty() {
-                    sight.session.type_in(Keyboard::Input { bytes: typed.bytes, is_typing });
+                    subject.session.type_in(Keyboard::Input { bytes: typed.bytes, is_typing });
                 }
                 if detaches {
                     return Ok(());
@@ -136,15 +136,15 @@ async fn show(view: &mut View, sight: &mut Sight, is_interactive: bool) -> Resul
         }
         // A key changes nothing here, and goes out only once this waits.
         if !is_typed {
-            view.draw(sight)?;
-            sight.drawn();
+            view.draw(subject)?;
+            subject.drawn();
         }
-        if is_interactive && sight.is_final() {
+        if is_interactive && subject.is_final() {
             return Ok(());
         }
-        let tick = status::until_it_changes(sight.task());
+        let tick = status::until_it_changes(subject.task());
         gesture = tokio::select! {
-            changed = sight.changed() => changed.map(|()| None)?,
+            changed = subject.changed() => changed.map(|()| None)?,
             gesture = view.next_gesture() => gesture?,
             () = sleep(tick.unwrap_or_default()), if tick.is_some() => None,
         };

@@ -27,7 +27,7 @@ const LIVE_EDGE_CHECK: Duration = Duration::from_millis(250);
 pub const SLOWEST: f64 = 1.0 / 16.0;
 pub const FASTEST: f64 = 1024.0;
 
-pub struct Player {
+pub struct Replayer {
     pub session: Session,
     pub task: TaskInfo,
     pub speed: f64,
@@ -43,7 +43,7 @@ struct Reel {
     extent: (Timestamp, Timestamp),
 }
 
-impl Player {
+impl Replayer {
     pub async fn run(mut self, from: Option<Timestamp>) -> Result<()> {
         let mut reel = self.load(from).await?;
         let (mut terminal, mut events) = (Terminal::take_over("")?, terminal::events());

@@ -6,8 +6,8 @@ use medulla_model::screen::Cursor;
 use super::painter::Picture;
 use super::status::Bar;
 use super::terminal::copy_command;
-use crate::history::{History, Order};
-use crate::prompt::{Outcome, Prompt};
+use crate::history::{History, Navigation};
+use crate::line_editor::{Edit, LineEditor};
 
 /// How far one notch of the wheel scrolls.
 pub const WHEEL_ROWS: isize = 3;
@@ -15,7 +15,7 @@ pub const WHEEL_ROWS: isize = 3;
 pub struct Scrollback {
     pub history: History,
     /// The text being typed for a search, and whether that goes backwards.
-    prompt: Option<(Prompt, bool)>,
+    prompt: Option<(LineEditor, bool)>,
     /// The row where the button went down, until the mouse moves.
     pressed_at: Option<usize>,
     is_dragging: bool,
@@ -49,11 +49,11 @@ impl Scrollback {
 
     /// Acts on an event, and says whether the scrollback stays open.
     pub fn handle(&mut self, event: &Event, rows: usize) -> bool {
-        let order = match event {
+        let navigation = match event {
             Event::Key(key) => return self.press(*key, rows as isize),
             Event::Mouse(mouse) => match mouse.kind {
-                MouseEventKind::ScrollUp => Order::Scroll(-WHEEL_ROWS),
-                MouseEventKind::ScrollDown => Order::Scroll(WHEEL_ROWS),
+                MouseEventKind::ScrollUp => Navigation::Scroll(-WHEEL_ROWS),
+                MouseEventKind::ScrollDown => Navigation::Scroll(WHEEL_ROWS),
                 MouseEventKind::Down(MouseButton::Left) => {
                     self.pressed_at = Some(mouse.row.into());
                     return true;
@@ -62,48 +62,50 @@ impl Scrollback {
                     self.pressed_at
                         .take()
                         .into_iter()
-                        .for_each(|row| self.history.order(Order::Select(Some(row))));
+                        .for_each(|row| self.history.navigate(Navigation::Select(Some(row))));
                     self.is_dragging = true;
-                    Order::SelectTo(mouse.row.into())
+                    Navigation::SelectTo(mouse.row.into())
                 }
-                MouseEventKind::Up(_) if std::mem::take(&mut self.is_dragging) => Order::Copy,
+                MouseEventKind::Up(_) if std::mem::take(&mut self.is_dragging) => Navigation::Copy,
                 _ => return true,
             },
             _ => return true,
         };
-        self.history.order(order);
+        self.history.navigate(navigation);
         true
     }
 
     fn press(&mut self, key: KeyEvent, page: isize) -> bool {
         if let Some((prompt, backwards)) = &mut self.prompt {
             match prompt.press(key) {
-                Outcome::Editing => return true,
-                Outcome::Entered(text) if text.is_empty() => {
-                    self.history.order(Order::FindAgain { reversed: false })
+                Edit::Editing => return true,
+                Edit::Entered(text) if text.is_empty() => {
+                    self.history.navigate(Navigation::FindAgain { reversed: false })
                 }
-                Outcome::Entered(text) => self.history.order(Order::Find { text, backwards: *backwards }),
-                Outcome::Cancelled => {}
+                Edit::Entered(text) => {
+                    self.history.navigate(Navigation::Find { text, backwards: *backwards })
+                }
+                Edit::Cancelled => {}
             }
             self.prompt = None;
             return true;
         }
-        self.history.order(match key.code {
-            KeyCode::Char('f') if key.modifiers.contains(KeyModifiers::CONTROL) => Order::Scroll(page),
+        self.history.navigate(match key.code {
+            KeyCode::Char('f') if key.modifiers.contains(KeyModifiers::CONTROL) => Navigation::Scroll(page),
             KeyCode::Esc | KeyCode::End | KeyCode::Char('q' | 'G' | 'f') => return false,
-            KeyCode::Up | KeyCode::Char('k') => Order::Scroll(-1),
-            KeyCode::Down | KeyCode::Enter | KeyCode::Char('j') => Order::Scroll(1),
-            KeyCode::PageUp | KeyCode::Char('b') => Order::Scroll(-page),
-            KeyCode::PageDown | KeyCode::Char(' ') => Order::Scroll(page),
-            KeyCode::Char('u') => Order::Scroll(-page / 2),
-            KeyCode::Char('d') => Order::Scroll(page / 2),
-            KeyCode::Home | KeyCode::Char('g') => Order::Top,
-            KeyCode::Char(letter @ ('n' | 'N')) => Order::FindAgain { reversed: letter == 'N' },
-            KeyCode::Char('c') => Order::SwitchStream,
-            KeyCode::Char('v' | 'V') => Order::Select(None),
-            KeyCode::Char('y') => Order::Copy,
+            KeyCode::Up | KeyCode::Char('k') => Navigation::Scroll(-1),
+            KeyCode::Down | KeyCode::Enter | KeyCode::Char('j') => Navigation::Scroll(1),
+            KeyCode::PageUp | KeyCode::Char('b') => Navigation::Scroll(-page),
+            KeyCode::PageDown | KeyCode::Char(' ') => Navigation::Scroll(page),
+            KeyCode::Char('u') => Navigation::Scroll(-page / 2),
+            KeyCode::Char('d') => Navigation::Scroll(page / 2),
+            KeyCode::Home | KeyCode::Char('g') => Navigation::Top,
+            KeyCode::Char(letter @ ('n' | 'N')) => Navigation::FindAgain { reversed: letter == 'N' },
+            KeyCode::Char('c') => Navigation::SwitchStream,
+            KeyCode::Char('v' | 'V') => Navigation::Select(None),
+            KeyCode::Char('y') => Navigation::Copy,
             KeyCode::Char(mark @ ('/' | '?')) => {
-                self.prompt = Some((Prompt::default(), mark == '?'));
+                self.prompt = Some((LineEditor::default(), mark == '?'));
                 return true;
             }
             _ => return true,

@@ -13,9 +13,9 @@ pub const DISTURBING: [Signal; 3] = [SIGWINCH, SIGTSTP, SIGCONT];
 pub const ENDING: [Signal; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
 /// A signal that has once been caught never acts by itself again, even when this is dropped.
-pub struct Signals(Vec<(Signal, unix::Signal)>);
+pub struct CaughtSignals(Vec<(Signal, unix::Signal)>);
 
-impl Signals {
+impl CaughtSignals {
     pub fn catch(signals: impl IntoIterator<Item = Signal>) -> io::Result<Self> {
         let catch = |signal| Ok((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
         signals.into_iter().map(catch).collect::<io::Result<_>>().map(Self)

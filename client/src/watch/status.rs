@@ -9,7 +9,7 @@ use medulla_model::text::printable;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::sight::Sight;
+use super::subject::Subject;
 use super::viewport::Viewport;
 use crate::describe::{self, clip};
 
@@ -34,8 +34,8 @@ pub struct Bar {
 }
 
 /// The status line under a live screen. `detach` names the key that leaves, if other keys go to the task.
-pub fn live(sight: &Sight, screen: &Screen, viewport: &Viewport, detach: Option<&str>) -> Bar {
-    let (task, trouble) = (sight.task(), sight.trouble());
+pub fn live(subject: &Subject, screen: &Screen, viewport: &Viewport, detach: Option<&str>) -> Bar {
+    let (task, trouble) = (subject.task(), subject.trouble());
     let (state, detail) = match (&trouble, &task.question) {
         (Some(trouble), _) => ("stale".into(), trouble.as_str()),
         (_, Some(question)) => {
@@ -53,7 +53,7 @@ pub fn live(sight: &Sight, screen: &Screen, viewport: &Viewport, detach: Option<
         Some(key) => (state, format!("{key} detaches")),
         None => (format!("{state}  read-only"), "q leaves".into()),
     };
-    Bar { name: sight.name(), middle, detail: detail.into(), hint, keys }
+    Bar { name: subject.name(), middle, detail: detail.into(), hint, keys }
 }
 
 /// How soon the age of a task's question reads differently, if it has one.

@@ -14,7 +14,7 @@ use nix::unistd::Pid;
 use tokio::sync::mpsc;
 
 use super::keyboard::RESET_MODES;
-use super::signals::{DISTURBING, ENDING, Signals, exit_on};
+use super::signals::{CaughtSignals, DISTURBING, ENDING, exit_on};
 
 /// The alternate screen, without autowrap.
 const ENTER: &str = "\x1b[?1049h\x1b[?7l";
@@ -28,7 +28,7 @@ const LEAVE: &str = "\x1b[?2026l\x1b]8;;\x1b\\\x1b[0m\x1b[0 q\x1b[?25h\x1b[?7h\x
 pub struct Terminal {
     /// Standard output without its line buffer, so that a frame is one write.
     output: File,
-    signals: Signals,
+    signals: CaughtSignals,
     /// Columns and rows.
     pub size: (usize, usize),
     /// The output that sets its input modes.
@@ -55,7 +55,7 @@ pub fn copy_command(text: &str) -> String {
 
 impl Terminal {
     pub fn take_over(modes: &str) -> Result<Self> {
-        let signals = Signals::catch(DISTURBING.into_iter().chain(ENDING))?;
+        let signals = CaughtSignals::catch(DISTURBING.into_iter().chain(ENDING))?;
         let output = io::stdout().as_fd().try_clone_to_owned()?.into();
         let mut terminal = Self { signals, output, size: size(), modes: modes.into() };
         let report_panic = std::panic::take_hook();

@@ -12,8 +12,8 @@ use tokio::sync::mpsc;
 use super::keyboard::{KeyReader, Typed, switch_modes};
 use super::painter::Painter;
 use super::scrollback::{Scrollback, Showing};
-use super::sight::Sight;
 use super::status::{self, Bar};
+use super::subject::Subject;
 use super::terminal::{MOUSE, Terminal};
 use super::viewport::Viewport;
 use crate::history::History;
@@ -74,12 +74,15 @@ impl View {
         super::room(self.terminal.size)
     }
 
-    pub fn draw(&mut self, sight: &Sight) -> io::Result<()> {
+    pub fn draw(&mut self, subject: &Subject) -> io::Result<()> {
         // With no screen yet, a blank one still has a status line, to say why.
         let blank =
-            (sight.screen().is_none() && sight.trouble().is_some()).then(|| Screen::blank(self.room()));
-        let Some(screen) = sight.screen().or(blank.as_ref()) else { return Ok(()) };
-        match self.scrollback.as_mut().map(|scrollback| scrollback.picture(sight.name(), self.terminal.size))
+            (subject.screen().is_none() && subject.trouble().is_some()).then(|| Screen::blank(self.room()));
+        let Some(screen) = subject.screen().or(blank.as_ref()) else { return Ok(()) };
+        match self
+            .scrollback
+            .as_mut()
+            .map(|scrollback| scrollback.picture(subject.name(), self.terminal.size))
         {
             Some(Showing::Page(picture, command)) => {
                 return self.terminal.write(&(command + &self.painter.paint(picture)));
@@ -91,7 +94,7 @@ impl View {
         let detach =
             if let Keys::Task(keyboard) = &self.keys { Some(keyboard.detach_name.as_str()) } else { None };
         let mut picture = self.viewport.crop(screen, cols, rows.saturating_sub(1));
-        let bar = (status::live(sight, screen, &self.viewport, detach), cols);
+        let bar = (status::live(subject, screen, &self.viewport, detach), cols);
         self.status.take_if(|(known, _)| *known != bar);
         let (_, row) = self.status.get_or_insert_with(|| {
             let row = bar.0.row(cols).into();

@@ -1,7 +1,7 @@
+mod fetcher;
 mod holding;
 mod pager;
 mod printer;
-mod reader;
 mod timeline;
 
 use std::io::{self, IsTerminal};
@@ -12,8 +12,8 @@ use medulla_model::transcript::{Rev, Stream};
 
 use crate::output::{self, say};
 use crate::session::{Patience, Session};
+use fetcher::Fetcher;
 use printer::{Format, Options, Printer};
-use reader::Reader;
 
 /// Print a transcript
 ///
@@ -82,24 +82,24 @@ impl Log {
             folded: !self.full,
             prefers_conversation: stream.is_none() && !self.json,
         });
-        let mut reader = Reader::new(session, task, stream, self.since.unwrap_or(0), printer);
+        let mut fetcher = Fetcher::new(session, task, stream, self.since.unwrap_or(0), printer);
         match task {
-            Some(task) if !(self.json && self.since.is_some()) => reader.snapshot(task, self.lines).await?,
-            _ => reader.catch_up(self.lines, self.since.is_some()).await?,
+            Some(task) if !(self.json && self.since.is_some()) => fetcher.snapshot(task, self.lines).await?,
+            _ => fetcher.catch_up(self.lines, self.since.is_some()).await?,
         }
-        if self.since > Some(reader.head) {
-            say!("medulla: nothing can be after that rev yet; the newest is {}", reader.head);
+        if self.since > Some(fetcher.head) {
+            say!("medulla: nothing can be after that rev yet; the newest is {}", fetcher.head);
         }
         if self.follow {
             output::exit_when_unread();
             tokio::select! {
-                followed = reader.follow() => followed?,
-                _ = tokio::signal::ctrl_c(), if on_terminal => reader.printer.interrupted(),
+                followed = fetcher.follow() => followed?,
+                _ = tokio::signal::ctrl_c(), if on_terminal => fetcher.printer.interrupted(),
             }
         }
-        reader.printer.finish()?;
+        fetcher.printer.finish()?;
         if on_terminal && !self.json {
-            let rev = reader.cursor.min(reader.head);
+            let rev = fetcher.cursor.min(fetcher.head);
             say!("-- rev {rev}; to continue: medulla log {}--since {rev}", self.task_argument());
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::printer::Printer;
 use super::timeline::Timeline;
 use crate::session::Session;
 
-pub struct Reader {
+pub struct Fetcher {
     session: Session,
     task: Option<TaskId>,
     stream: Option<Stream>,
@@ -19,7 +19,7 @@ pub struct Reader {
     pub printer: Printer,
 }
 
-impl Reader {
+impl Fetcher {
     pub fn new(
         session: Session,
         task: Option<TaskId>,

@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use crate::session::{Health, Session, Subscription};
 
-pub struct Sight {
+pub struct Subject {
     pub session: Session,
     subscription: Subscription,
     health: watch::Receiver<Health>,
@@ -15,7 +15,7 @@ pub struct Sight {
     found: TaskInfo,
 }
 
-impl Sight {
+impl Subject {
     pub fn open(session: Session, task: TaskInfo, max_fps: u16) -> Self {
         Self {
             subscription: session.subscribe(task.id, max_fps),

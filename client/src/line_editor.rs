@@ -3,15 +3,15 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 #[derive(Default)]
-pub struct Prompt(String);
+pub struct LineEditor(String);
 
-pub enum Outcome {
+pub enum Edit {
     Editing,
     Entered(String),
     Cancelled,
 }
 
-impl Prompt {
+impl LineEditor {
     pub fn text(&self) -> &str {
         &self.0
     }
@@ -20,10 +20,10 @@ impl Prompt {
         self.0 += text;
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Outcome {
+    pub fn press(&mut self, key: KeyEvent) -> Edit {
         match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Enter, _) => return Outcome::Entered(std::mem::take(&mut self.0)),
-            (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return Outcome::Cancelled,
+            (KeyCode::Enter, _) => return Edit::Entered(std::mem::take(&mut self.0)),
+            (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return Edit::Cancelled,
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = self.0.pop(),
             (KeyCode::Char('u'), true) => self.0.clear(),
             (KeyCode::Char('w'), true) => {
@@ -32,6 +32,6 @@ impl Prompt {
             (KeyCode::Char(c), false) => self.0.push(c),
             _ => {}
         }
-        Outcome::Editing
+        Edit::Editing
     }
 }
