@@ -2,15 +2,18 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
 use medulla_local::{Home, NOTIFIER_VARIABLE, TASK_VARIABLE};
-use medulla_model::control::Invocation;
+use medulla_model::control::{Invocation, Started};
 use medulla_model::screen::Size;
-use medulla_model::task::TaskId;
-use nix::sys::resource::{Resource, getrlimit};
+use medulla_model::task::{TaskId, TaskInfo};
+use medulla_model::text::printable;
 use nix::sys::stat::{Mode, umask};
+
+use crate::output::say;
 
 /// A process for `task` that has yet to be given its command and directory.
 pub fn inherit(task: TaskId) -> Result<Invocation> {
@@ -26,15 +29,28 @@ pub fn inherit(task: TaskId) -> Result<Invocation> {
     }
     let mask = umask(Mode::empty());
     umask(mask);
-    let open_files = getrlimit(Resource::RLIMIT_NOFILE)?.0;
     Ok(Invocation {
         command: Vec::new(),
         cwd: Default::default(),
         env,
         umask: mask.bits() as _,
-        open_files,
+        limits: medulla_os::limits::own(),
         size: Size::DEFAULT,
     })
+}
+
+/// Prints the name of a task that has started, and says what it could not inherit.
+pub fn announce(Started { task, shortfall }: Started) -> io::Result<TaskInfo> {
+    if let Some(shortfall) = shortfall {
+        say!(
+            "medulla: '{}' is running, but {}, because of how the keeper was started; \
+             `medulla server restart` starts another once no task is running",
+            task.name,
+            printable(&shortfall)
+        );
+    }
+    writeln!(io::stdout(), "{}", task.name)?;
+    Ok(task)
 }
 
 /// Whether a variable is about the caller's terminal, and so would mislead the task about its own.

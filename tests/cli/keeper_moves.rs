@@ -121,6 +121,26 @@ fn a_program_that_ends_in_the_middle_of_a_move_keeps_its_status() {
 }
 
 #[test]
+fn output_that_the_journal_could_not_take_is_written_after_a_move() {
+    let sandbox = Sandbox::new();
+    sandbox.run("t", "echo 1; gate; seq 2 700000");
+    sandbox.until_shown("t", "1");
+    let journal = sandbox.home.join("journal").join(sandbox.task("t")["id"].as_str().unwrap());
+    let aside = sandbox.path().join("aside");
+    fs::rename(&journal, &aside).unwrap();
+    fs::write(&journal, "in the way of the second segment").unwrap();
+    sandbox.open_gate();
+    until_contains("cannot write the journal", || {
+        fs::read_to_string(sandbox.home.join("keeper.log")).unwrap()
+    });
+
+    let repair = format!("rm {journal:?}; mv {aside:?} {journal:?}");
+    assert!(!ask_to_move(&sandbox, &medulla_after(&sandbox, &repair), "cannot").contains("cannot"));
+    assert_eq!(sandbox.wait("t"), 0);
+    assert!(sandbox.ok(&["log", "t"]) == numbers(1..=700_000));
+}
+
+#[test]
 fn a_kill_goes_on_through_a_move_and_forgets_no_process() {
     let sandbox = Sandbox::new();
     // Once its parent has been hung up on, nothing ties the child to the task.

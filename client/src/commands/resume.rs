@@ -1,8 +1,7 @@
-use std::io::{self, Write};
-
 use anyhow::{Result, ensure};
 use medulla_model::protocol::calls;
 
+use crate::caller;
 use crate::session::{Patience, Session};
 
 /// Start an ended or lost task again
@@ -25,12 +24,9 @@ impl Resume {
     pub async fn execute(self) -> Result<()> {
         let (session, task) = Session::to_own_task(&self.task, Patience::Usual).await?;
         ensure!(task.state.has_ended(), "'{}' has not ended: it is {}", task.name, task.state.name());
-        let resume = calls::Resume {
-            task: task.id,
-            ended_at: task.state_since,
-            caller: crate::caller::inherit(task.id)?,
-        };
-        session.call(resume).await?;
-        Ok(writeln!(io::stdout(), "{}", task.name)?)
+        let resume =
+            calls::Resume { task: task.id, ended_at: task.state_since, caller: caller::inherit(task.id)? };
+        caller::announce(session.call(resume).await?)?;
+        Ok(())
     }
 }

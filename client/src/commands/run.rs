@@ -1,6 +1,5 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -98,8 +97,7 @@ impl Run {
             park_after,
             process,
         };
-        let task = session.call(run).await?;
-        writeln!(io::stdout(), "{}", task.name)?;
+        let task = caller::announce(session.call(run).await?)?;
         match watch {
             Some(watch) => watch.run(session, task).await,
             None => Ok(ExitCode::SUCCESS),

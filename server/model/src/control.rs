@@ -1,5 +1,6 @@
 //! What only a home's owner may ask: commands that change tasks, and questions about the server.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::time::Duration;
 
@@ -139,10 +140,19 @@ pub struct Invocation {
     pub env: Vec<(OsString, OsString)>,
     /// Its file mode mask.
     pub umask: u32,
-    /// Its soft limit on open files.
-    pub open_files: u64,
+    /// Its resource limits and priorities, as the system layer names and reads them.
+    pub limits: BTreeMap<String, Vec<i64>>,
     /// The size of its terminal.
     pub size: Size,
+}
+
+/// A task that has been started, or started again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Started {
+    /// The task.
+    pub task: TaskInfo,
+    /// Those of its caller's limits and priorities that it could not be given, in words.
+    pub shortfall: Option<String>,
 }
 
 /// Stops the server and the keeper.

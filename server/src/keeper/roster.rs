@@ -160,3 +160,47 @@ impl Roster {
         self.tasks.get_mut(&id).map(|task| &mut task.notes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use medulla_local::Home;
+    use medulla_model::screen::Size;
+    use medulla_os::Children;
+    use medulla_os::limits::Ceiling;
+    use tokio::sync::{mpsc, watch};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_opening_has_each_task_and_each_held_input_in_a_message_of_its_own() {
+        let directory = tempfile::tempdir().unwrap();
+        let mut roster = Roster::new(Surroundings {
+            home: Home::at(directory.path()),
+            children: Children::default(),
+            ceiling: Ceiling::own(),
+            followed: watch::channel(false).1,
+            bulletins: mpsc::unbounded_channel().0,
+        });
+        let (task, size) = (TaskId(1), Size::DEFAULT.into());
+        let command = vec!["/bin/true".into()];
+        let program = Program { command, cwd: "/".into(), env: Vec::new(), umask: 0, open_files: 9, size };
+        roster
+            .start(task, program, 0, Particulars { name: Some("t".into()), ..Particulars::default() })
+            .unwrap();
+        for id in [1, 2, 1, 3] {
+            roster.hold(HeldInput { id, task, text: None, keys: Vec::new() });
+        }
+        roster.release(task, 2);
+        roster.set_draft(task, true);
+
+        let opening: Vec<_> = roster.opening().collect();
+        let [FromKeeper::Kept(kept), FromKeeper::Held(a), FromKeeper::Held(b), FromKeeper::Inventory(last)] =
+            &opening[..]
+        else {
+            panic!("{opening:?}");
+        };
+        assert_eq!((kept.name.as_deref(), kept.pid.is_some()), (Some("t"), true));
+        assert_eq!([a.id, b.id], [1, 3]);
+        assert_eq!((last.held.len(), &last.drafts[..]), (0, &[task][..]));
+    }
+}

@@ -69,8 +69,11 @@ fn launch(
         held: Vec::new(),
     };
     let task = task::spawn(around, origin);
-    let particulars =
-        Particulars { name: Some(info.name.to_string()), parent: info.parent, ..Particulars::default() };
+    let particulars = Particulars {
+        name: Some(info.name.to_string()),
+        parent: info.parent,
+        limits: process.limits.clone(),
+    };
     if let Err(error) = around.keeper.start(info.id, process.into(), offset, particulars) {
         task.abandon(Some(format!("{error:#}")));
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
-use medulla_model::control::{Resume, Run, Send, ServerStatus};
+use medulla_model::control::{Resume, Run, Send, ServerStatus, Started};
 use medulla_model::share::Scope;
 use medulla_model::task::{TaskId, TaskInfo};
 use medulla_os::Tree;
@@ -87,7 +87,7 @@ impl Registry {
     }
 
     /// Gives the task once its program has started, and what that could not be given of its caller's limits.
-    pub async fn run(self: &Arc<Self>, run: Run) -> Result<(TaskInfo, Option<String>)> {
+    pub async fn run(self: &Arc<Self>, run: Run) -> Result<Started> {
         let (registry, id) = (self.clone(), run.id);
         let task =
             tokio::spawn(async move { registry.admit(launch::run(&registry.around, run)).await }).await??;
@@ -95,7 +95,7 @@ impl Registry {
     }
 
     /// The same for an ended task. If it is an agent, that continues its conversation.
-    pub async fn resume(self: &Arc<Self>, resume: Resume) -> Result<(TaskInfo, Option<String>)> {
+    pub async fn resume(self: &Arc<Self>, resume: Resume) -> Result<Started> {
         let (registry, id) = (self.clone(), resume.task);
         self.survivors.require_none(&info(&self.around.store, id)?).await?;
         let resuming = async move {
@@ -161,13 +161,15 @@ impl Registry {
         Ok(task)
     }
 
-    async fn once_started(&self, id: TaskId, task: Option<Arc<Task>>) -> Result<(TaskInfo, Option<String>)> {
-        let Some(task) = task else { return Ok((info(&self.around.store, id)?, None)) };
+    async fn once_started(&self, id: TaskId, task: Option<Arc<Task>>) -> Result<Started> {
+        let Some(task) = task else {
+            return Ok(Started { task: info(&self.around.store, id)?, shortfall: None });
+        };
         let starting = self.around.keeper.answer_within(link::PATIENCE * 3, task.started());
         let status = starting.await.context("the task has yet to start")?;
         match status.failure {
             Some(failure) => bail!(failure),
-            None => Ok((info(&self.around.store, id)?, status.shortfall)),
+            None => Ok(Started { task: info(&self.around.store, id)?, shortfall: status.shortfall }),
         }
     }
 

@@ -43,7 +43,7 @@ impl Fixture {
                 cwd: "/".into(),
                 env: vec![],
                 umask: 0,
-                open_files: 0,
+                limits: Default::default(),
                 size,
             };
             writer

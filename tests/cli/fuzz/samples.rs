@@ -84,7 +84,7 @@ fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
         cwd: sandbox.path().into(),
         env: sandbox.env().into_iter().map(|(name, value)| (name.into(), value)).collect(),
         umask: 0o22,
-        open_files: 1024,
+        limits: [("open files".into(), vec![1024, -1])].into(),
         size: Size::new(20, 3).unwrap(),
     };
     sampler.call(Run {

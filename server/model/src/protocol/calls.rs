@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use crate::control::{
-    Import, Imported, Kill, Remove, Resume, Run, Send, ServerStatus, Sizes, SizesQuery, StatusQuery, Stop,
-    TurnOver,
+    Import, Imported, Kill, Remove, Resume, Run, Send, ServerStatus, Sizes, SizesQuery, Started, StatusQuery,
+    Stop, TurnOver,
 };
 pub use crate::event::{Events, EventsQuery};
 pub use crate::inquiry::{
@@ -44,8 +44,8 @@ macro_rules! with_calls {
             Watch "events"        EventsQuery   => Events;
             Watch "playback"      PlaybackQuery => Playback;
 
-            Owner "run"           Run           => TaskInfo;
-            Owner "resume"        Resume        => TaskInfo;
+            Owner "run"           Run           => Started;
+            Owner "resume"        Resume        => Started;
             Owner "send"          Send          => Done;
             Owner "turn_over"     TurnOver      => TaskInfo;
             Owner "kill"          Kill          => TaskInfo;

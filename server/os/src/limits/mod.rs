@@ -9,7 +9,7 @@ pub use ceiling::Ceiling;
 use nix::sched::CpuSet;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 pub(crate) use setting::Setting;
-use setting::{KINDS, Kind};
+use setting::{KINDS, Kind, OPEN_FILES};
 
 /// The stack that programs expect. A much larger limit would change how memory is laid out.
 const USUAL_STACK: u64 = 8 << 20;
@@ -22,10 +22,15 @@ pub fn own() -> Limits {
     KINDS.iter().filter_map(|&(name, kind)| Some((name.into(), kind.read()?))).collect()
 }
 
+/// The soft limit on open files among `limits`.
+pub fn open_files(limits: &Limits) -> u64 {
+    limits.get(OPEN_FILES).and_then(|limit| limit.first()).map_or(RLIM_INFINITY, |&soft| soft as u64)
+}
+
 /// Only a soft limit on open files, under this process's hard one.
 pub fn of_open_files(soft: u64) -> Limits {
     let hard = getrlimit(Resource::RLIMIT_NOFILE).map_or(soft, |(_, hard)| hard);
-    [("open files".into(), vec![soft.min(hard) as i64, hard as i64])].into()
+    [(OPEN_FILES.into(), vec![soft.min(hard) as i64, hard as i64])].into()
 }
 
 /// Lets this process open as many files as its hard limit allows.
@@ -36,7 +41,8 @@ pub fn raise_file_limit() -> nix::Result<()> {
 
 /// Frees this process of every limit and handicap that it may drop. Call it before any thread exists.
 pub(crate) fn shed() {
-    for (_, kind) in KINDS {
+    // A raised limit may allow a better priority.
+    for (_, kind) in KINDS.into_iter().rev() {
         let Some(value) = kind.read() else { continue };
         let free = match (kind, &*value) {
             // A daemon has environments in its memory, which no larger core file should put on disk.
@@ -63,7 +69,7 @@ pub(crate) struct Plan {
 struct Step {
     setting: Setting,
     /// What to say if it is refused.
-    shortfall: String,
+    shortfall: Option<String>,
 }
 
 impl Plan {
@@ -82,6 +88,6 @@ impl Plan {
 
     /// Words for the settings at these places, which were refused.
     pub fn shortfalls(&self, refused: &[u8]) -> Vec<String> {
-        refused.iter().map(|&place| self.steps[usize::from(place)].shortfall.clone()).collect()
+        refused.iter().filter_map(|&place| self.steps[usize::from(place)].shortfall.clone()).collect()
     }
 }

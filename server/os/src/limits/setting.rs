@@ -13,6 +13,8 @@ use crate::sys;
 const THIS_THREAD: Pid = Pid::from_raw(0);
 const OOM_FILE: &str = "/proc/self/oom_score_adj";
 
+pub const OPEN_FILES: &str = "open files";
+
 /// Everything of the kind that a child inherits, by a name that never changes. Priorities come first, as
 /// limits may forbid setting them.
 pub const KINDS: [(&str, Kind); 21] = [
@@ -29,7 +31,7 @@ pub const KINDS: [(&str, Kind); 21] = [
     ("file size", Kind::Limit(Resource::RLIMIT_FSIZE)),
     ("locked memory", Kind::Limit(Resource::RLIMIT_MEMLOCK)),
     ("message queues", Kind::Limit(Resource::RLIMIT_MSGQUEUE)),
-    ("open files", Kind::Limit(Resource::RLIMIT_NOFILE)),
+    (OPEN_FILES, Kind::Limit(Resource::RLIMIT_NOFILE)),
     ("pending signals", Kind::Limit(Resource::RLIMIT_SIGPENDING)),
     ("priority", Kind::Limit(Resource::RLIMIT_NICE)),
     ("processes", Kind::Limit(Resource::RLIMIT_NPROC)),
@@ -104,19 +106,21 @@ impl Kind {
         })
     }
 
-    /// What a task has in place of what it should.
-    pub fn shortfall(self, name: &str, wanted: &[i64], had: &[i64]) -> String {
+    /// What a task has in place of what it should, if that is worth saying.
+    pub fn shortfall(self, name: &str, wanted: &[i64], had: &[i64]) -> Option<String> {
         let amount =
             |limit: i64| if limit as u64 == RLIM_INFINITY { "none".into() } else { limit.to_string() };
-        match (self, wanted, had) {
+        Some(match (self, wanted, had) {
             (Self::Limit(_), &[soft, _], &[_, hard]) => {
                 format!("its limit on {name} is {} where yours is {}", amount(hard), amount(soft))
             }
+            // systemd keeps all of a user's services a little above a login's score.
+            (Self::OomScore, &[wanted], _) if wanted >= 0 => return None,
             (Self::Niceness | Self::OomScore, [wanted], [had]) => {
                 format!("its {name} is {had} where yours is {wanted}")
             }
             _ => format!("it does not have your {name}"),
-        }
+        })
     }
 }
 

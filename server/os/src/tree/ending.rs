@@ -42,8 +42,8 @@ impl fmt::Display for Survivor {
 }
 
 impl Tree {
-    /// Sends each signal in turn until nothing is left, and gives what is left after the last. That takes
-    /// about six seconds at most. A look that fails is tried again, so only the last one can be unknown.
+    /// Sends each signal in turn until nothing is left, and gives what is left after the last. Each signal
+    /// has two seconds, and each look a time limit. A look that fails is tried again, so only the last is unknown.
     pub async fn end(self) -> Result<Vec<Survivor>, Unknown> {
         self.end_noting(|_| {}).await
     }

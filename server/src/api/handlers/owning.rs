@@ -3,7 +3,8 @@
 use anyhow::Result;
 use medulla_model::protocol::calls::{
     self, Done, ExportPage, ExportQuery, Import, Imported, Kill, NewShare, Remove, Resume, Run, ServerStatus,
-    ShareList, Shared, SharesQuery, Sizes, SizesQuery, StatusQuery, Stop, TaskInfo, TurnOver, Unshare,
+    ShareList, Shared, SharesQuery, Sizes, SizesQuery, Started, StatusQuery, Stop, TaskInfo, TurnOver,
+    Unshare,
 };
 
 use super::Handler;
@@ -17,14 +18,14 @@ async fn to_its_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + S
 }
 
 impl Handler for Run {
-    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        Ok(asker.registry.run(self).await?.0)
+    async fn handle(self, asker: &Asker) -> Result<Started> {
+        asker.registry.run(self).await
     }
 }
 
 impl Handler for Resume {
-    async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
-        Ok(asker.registry.resume(self).await?.0)
+    async fn handle(self, asker: &Asker) -> Result<Started> {
+        asker.registry.resume(self).await
     }
 }
 

@@ -8,9 +8,8 @@ const TASK: TaskId = TaskId(7);
 
 fn program() -> Box<Program> {
     let (command, env) = (vec!["sh".into()], vec![("A".into(), "1".into())]);
-    Box::new(
-        Invocation { command, cwd: "/".into(), env, umask: 18, open_files: 9, size: Size::DEFAULT }.into(),
-    )
+    let limits = [("open files".into(), vec![9, 10])].into();
+    Box::new(Invocation { command, cwd: "/".into(), env, umask: 18, limits, size: Size::DEFAULT }.into())
 }
 
 fn held() -> HeldInput {
@@ -59,6 +58,33 @@ fn the_messages_are_those_of_the_first_release() {
                     00012f010001410001311209781e010301070102686903006304014100020f000407010507010600010107020101\
                     070102686903006304014100020f0001070107010207026e6f0307010103070102";
     assert_eq!((PROTOCOL.version, &*hex(&messages)), (1, released));
+}
+
+#[test]
+fn the_messages_of_the_second_level_stay_as_they_are() {
+    let (name, parent) = (Some("n".to_owned()), Some(TaskId(8)));
+    let particulars = Particulars { name: name.clone(), parent, limits: [("l".into(), vec![-1])].into() };
+    let to_keeper = [
+        ToKeeper::Level(2),
+        ToKeeper::Start(TASK, program(), 1, particulars.into()),
+        ToKeeper::MoveTo("m".into()),
+    ];
+    let Program { command, cwd, size, .. } = *program();
+    let binary = codec::decode(&[3, 4]).unwrap();
+    let from_keeper = [
+        FromKeeper::Introduction(Introduction { level: 2, release: "r".into(), binary }.into()),
+        FromKeeper::Kept(Kept { id: TASK, name, parent, command, cwd, size, pid: Some(9) }.into()),
+        FromKeeper::Held(held().into()),
+        FromKeeper::Shortfall(TASK, "a".into()),
+        FromKeeper::Survivors(TASK, "b".into()),
+        FromKeeper::Stayed("c".into()),
+    ];
+    let pinned = "07020807010002736800012f010001410001311209781e011c83a46e616d65a16ea6706172656e7408a66c696d\
+                  69747381a16c91ff0900016d042983a56c6576656c02a772656c65617365a172a662696e61727982a664657669\
+                  636503a5696e6f646504054987a2696407a46e616d65a16ea6706172656e7408a7636f6d6d616e649181a4556e\
+                  6978927368a363776481a4556e6978912fa473697a6582a4636f6c7378a4726f77731ea3706964090601070102\
+                  686903006304014100020f000707016108070162090163";
+    assert_eq!(hex(&(to_keeper, from_keeper)), pinned);
 }
 
 #[test]

@@ -19,14 +19,15 @@ pub struct Program {
     /// Of two entries for one name, the later wins.
     pub env: Vec<(OsString, OsString)>,
     pub umask: u32,
-    /// The soft limit.
+    /// The soft limit, which is all that a keeper of the first release gives a task.
     pub open_files: u64,
     pub size: Dimensions,
 }
 
 impl From<control::Invocation> for Program {
     fn from(process: control::Invocation) -> Self {
-        let control::Invocation { command, cwd, env, umask, open_files, size } = process;
+        let control::Invocation { command, cwd, env, umask, limits, size } = process;
+        let open_files = medulla_os::limits::open_files(&limits);
         Self { command, cwd, env, umask, open_files, size: size.into() }
     }
 }
