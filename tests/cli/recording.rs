@@ -119,3 +119,22 @@ fn a_recording_is_bounded_and_the_transcript_is_not() {
     sandbox.ok(&["rm", "task"]);
     assert!(!recording.exists());
 }
+
+#[test]
+fn keyframes_count_towards_the_bound() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(&sandbox.home).unwrap();
+    fs::write(sandbox.home.join("config.toml"), "recording_mb = 1").unwrap();
+    // A screen that does not compress, and then output that compresses to nothing.
+    let cell = |_| format!("\x1b[38;2;{};{};{}mx", fastrand::u8(..), fastrand::u8(..), fastrand::u8(..));
+    fs::write(sandbox.path().join("colours"), (0..250 * 69).map(cell).collect::<String>()).unwrap();
+    let script = r"cat colours; head -c 40000000 /dev/zero | tr '\0' '\r'";
+    sandbox.ok(&["run", "-n", "task", "--size", "250x70", "--", "sh", "-c", script]);
+    assert_eq!(sandbox.wait("task"), 0);
+    until(|| match sandbox.json(&["ls", "--size"])[0]["bytes"].as_u64().unwrap() {
+        // The transcript takes a little too.
+        bytes if bytes < (1 << 20) + (128 << 10) => Ok(()),
+        bytes => Err(format!("for {bytes} bytes to shrink")),
+    });
+    assert_eq!(sandbox.ok(&["screen", "task", "--at", "now"]), sandbox.ok(&["screen", "task"]));
+}

@@ -1,4 +1,5 @@
 use std::io::{self, Write};
+use std::time::Duration;
 
 use anyhow::Result;
 use medulla_model::protocol::calls;
@@ -31,7 +32,7 @@ pub struct Export {
 impl Export {
     pub async fn execute(self) -> Result<()> {
         let (session, task) = Session::to_task(&self.task, Patience::Usual).await?;
-        let mut cast = Cast { out: output::stdout(), task, span: None };
+        let mut cast = Cast { out: output::stdout(), task, previous: None, elapsed: Duration::ZERO };
         match session.target().is_local() {
             true => copy_output(&session, &mut cast).await?,
             false => paint_screens(&session, &mut cast).await?,
@@ -81,23 +82,25 @@ async fn paint_screens(session: &Session, cast: &mut Cast<impl Write>) -> Result
 struct Cast<W> {
     out: W,
     task: TaskInfo,
-    /// The time of the first event, and of the latest.
-    span: Option<(Timestamp, Timestamp)>,
+    /// The time of the latest event, and how far into the cast that is.
+    previous: Option<Timestamp>,
+    elapsed: Duration,
 }
 
 impl<W: Write> Cast<W> {
     fn write(&mut self, at: Timestamp, resized: Option<Size>, output: &str) -> io::Result<()> {
-        let is_first = self.span.is_none();
-        let (start, latest) =
-            *self.span.insert(self.span.map_or((at, at), |(start, latest)| (start, latest.max(at))));
-        let seconds = latest.since(start).as_secs_f64();
+        let is_first = self.previous.is_none();
+        // Counted step by step, so that the cast keeps its pace where the clock was set back.
+        self.elapsed += at.since(self.previous.unwrap_or(at));
+        self.previous = Some(at);
+        let seconds = self.elapsed.as_secs_f64();
         if is_first {
             let size = resized.unwrap_or(self.task.size);
             let header = json!({
                 "version": 2,
                 "width": size.cols(),
                 "height": size.rows(),
-                "timestamp": start.0 / 1000,
+                "timestamp": at.0 / 1000,
                 "title": self.task.name,
                 "env": {"TERM": "xterm-256color"},
             });

@@ -3,6 +3,7 @@
 
 mod capture;
 mod checkpoint;
+mod clock;
 mod drawing;
 mod handler;
 mod jump;
@@ -27,6 +28,7 @@ use medulla_model::screen::{Screen, Size};
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
 
+use clock::apart;
 pub use drawing::only_drawing;
 pub use lines::{BLOCK_BYTES, Edits, Unsaved};
 pub use signals::StatusReport;
@@ -116,7 +118,7 @@ impl Emulator {
 
     fn parse(&mut self, bytes: &[u8], at: Timestamp) {
         let (mut joined, since) = mem::take(&mut self.unfinished);
-        let is_abandoned = tokens::opens_string(&joined) && at.since(since) >= STRING_TIMEOUT;
+        let is_abandoned = tokens::opens_string(&joined) && apart(at, since) >= STRING_TIMEOUT;
         let resumes = !joined.is_empty() && !is_abandoned;
         if resumes {
             joined.extend_from_slice(bytes);
@@ -197,7 +199,7 @@ impl Emulator {
 
     /// How much longer an open synchronized update may last before [`Self::end_sync`] is due.
     pub fn sync_time_left(&self, now: Timestamp) -> Option<Duration> {
-        self.terminal.synchronizing.map(|since| SYNC_TIMEOUT.saturating_sub(now.since(since)))
+        self.terminal.synchronizing.map(|since| SYNC_TIMEOUT.saturating_sub(apart(now, since)))
     }
 
     pub fn end_sync(&mut self) {

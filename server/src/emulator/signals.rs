@@ -9,6 +9,7 @@ use medulla_model::text::one_line;
 use medulla_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::clock::apart;
 use super::terminal::Terminal;
 
 /// The most status records that a program may have.
@@ -94,7 +95,7 @@ impl Signals {
     }
 
     fn notify(&mut self, now: Timestamp, text: Option<String>) {
-        if now.since(self.window.0) >= NOTIFICATION_WINDOW {
+        if apart(now, self.window.0) >= NOTIFICATION_WINDOW {
             self.window = (now, 0);
         }
         if self.window.1 < NOTIFICATIONS_PER_WINDOW {
@@ -107,7 +108,7 @@ impl Signals {
 impl Terminal {
     pub fn ring_bell(&mut self) {
         let now = self.lines.now;
-        if now.since(std::mem::replace(&mut self.signals.last_bell, now)) >= BELL_GAP {
+        if apart(now, std::mem::replace(&mut self.signals.last_bell, now)) >= BELL_GAP {
             self.signals.notify(now, None);
         }
     }

@@ -1,5 +1,6 @@
 //! The part of a journal that the server has finished with, compressed and kept as the task's recording.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
@@ -10,13 +11,12 @@ use super::{Event, Journal, Offset, SEGMENT_BYTES, decode, record_length, segmen
 
 const ARCHIVED_SUFFIX: &str = ".v1.zst";
 
-/// A segment counts as no less than this, for its keyframes and its file. Repetitive output compresses to nothing.
+/// A segment counts as no less than this, for its file and its rows. Repetitive output compresses to nothing.
 const LEAST_BYTES: u64 = 16 << 10;
 
 impl Journal {
-    /// Compresses the segments that lie wholly before `offset`, or all if that is `None`. Then drops
-    /// the oldest until at most `limit` bytes are left, but for the newest. Gives where it now starts.
-    pub fn archive(&self, offset: Option<Offset>, limit: u64) -> io::Result<Offset> {
+    /// Compresses the segments that lie wholly before `offset`, or all if that is `None`.
+    pub fn compress(&self, offset: Option<Offset>) -> io::Result<()> {
         let starts = self.segment_starts()?;
         let ends = starts.iter().skip(1).map(|&end| Some(end)).chain([None]);
         for (&start, _) in starts
@@ -34,10 +34,17 @@ impl Journal {
         if offset.is_none() {
             fs::remove_dir(&self.live).ok();
         }
+        Ok(())
+    }
 
-        let (mut first, mut size) = (None, 0);
+    /// Drops the oldest compressed segments until at most `limit` bytes are left, but for the newest. The
+    /// `keyframes`, which are bytes by offset, count with their segments. Gives where it now starts.
+    pub fn trim(&self, limit: u64, keyframes: &BTreeMap<Offset, u64>) -> io::Result<Offset> {
+        let (mut first, mut size, mut end) = (None, 0, Offset::MAX);
         for start in segment_starts(&self.archive, ARCHIVED_SUFFIX)?.into_iter().rev() {
-            size += self.archived(start).metadata()?.len().max(LEAST_BYTES);
+            let keyframe_bytes: u64 = keyframes.range(start..end).map(|(_, bytes)| bytes).sum();
+            size += (self.archived(start).metadata()?.len() + keyframe_bytes).max(LEAST_BYTES);
+            end = start;
             if size > limit && first.is_some() {
                 fs::remove_file(self.archived(start))?;
             } else {

@@ -324,7 +324,7 @@ mod tests {
             events.iter().map(|e| writer.append(Timestamp(1), e).map(|()| writer.end()).unwrap()).collect();
         assert_eq!(read_all(&journal, 0).unwrap(), events);
 
-        assert_eq!(journal.archive(Some(ends[100]), u64::MAX).unwrap(), 0);
+        journal.compress(Some(ends[100])).unwrap();
         assert_eq!(journal.segment_starts().unwrap().len(), 2);
         assert_eq!(read_all(&journal, ends[100]).unwrap(), events[101..]);
         let play = |from| {
@@ -333,7 +333,8 @@ mod tests {
         };
         assert_eq!(play(0), events);
 
-        let first = journal.archive(None, 0).unwrap();
+        journal.compress(None).unwrap();
+        let first = journal.trim(0, &[].into()).unwrap();
         assert!(
             first > 2 * SEGMENT_BYTES && journal.earliest().unwrap() == Some(first) && !journal.live.exists()
         );

@@ -41,8 +41,11 @@ impl Recordings {
         tokio::spawn(async move { recordings.archive(task).await });
     }
 
-    /// Archives what an earlier server committed, and ended before it could archive.
+    /// Finishes the removing and the archiving that an earlier server left undone.
     pub async fn archive_leftovers(self: Arc<Self>) {
+        if let Err(error) = self.finish_removals().await {
+            tracing::warn!("cannot finish removing tasks: {error:#}");
+        }
         for task in Journal::list(&self.home) {
             self.archive(task).await;
         }
@@ -65,7 +68,9 @@ impl Recordings {
             Archivable::All => None,
         };
         let journal = self.journal(task);
-        match spawn_blocking(move || journal.archive(before, limit())).await?? {
+        let keyframes = self.store.read(move |db| db.keyframe_sizes(task)).await?;
+        let archive = move || journal.compress(before).and_then(|()| journal.trim(limit(), &keyframes));
+        match spawn_blocking(archive).await?? {
             0 => Ok(()),
             first => self.store.write(move |db| db.forget_keyframes(task, first)).await,
         }

@@ -4,13 +4,12 @@ use anyhow::Result;
 use medulla_model::recording::{ExportCursor, ExportPage, Exported};
 use medulla_model::screen::diff;
 use medulla_model::task::TaskId;
-use tokio::task::spawn_blocking;
 
-use super::Recordings;
-use super::playback::PAGE_BYTES;
+use super::starts::terminal_at;
+use super::{PAGE_BYTES, Recordings};
 use crate::emulator::only_drawing;
 use crate::journal::Event;
-use crate::store::Lane;
+use crate::store::{Lane, Pace};
 
 impl Recordings {
     pub async fn export(&self, task: TaskId, cursor: Option<ExportCursor>) -> Result<ExportPage> {
@@ -18,29 +17,35 @@ impl Recordings {
         let mut cursor = match cursor {
             Some(cursor) => cursor,
             None => {
-                let (at, (mut emulator, offset)) =
-                    self.rerun_from(Lane::Owner, &self.store.peek(|db| db.task(task))?, None).await?;
-                events.extend((offset > 0).then(|| (at, Exported::Screen(diff(None, &emulator.screen())))));
-                ExportCursor { offset, unfinished: Vec::new() }
+                let info = self.store.peek(|db| db.task(task))?;
+                let start = self.starts(Lane::Owner, &info).await?[0];
+                if start.offset > 0 {
+                    let screen = terminal_at(&self.store, Lane::Owner, task, start).await?.screen();
+                    events.push((start.at, Exported::Screen(diff(None, &screen))));
+                }
+                ExportCursor { offset: start.offset, unfinished: Vec::new() }
             }
         };
         let mut player = self.journal(task).play_from(cursor.offset);
-        spawn_blocking(move || {
-            while player.offset() < cursor.offset + PAGE_BYTES {
-                match player.next()? {
-                    Some((at, Event::Output(bytes))) => {
-                        events.push((at, Exported::Output(only_drawing(&mut cursor.unfinished, &bytes))));
+        Lane::Owner
+            .scan(async move {
+                let mut pace = Pace::start();
+                while player.offset() < cursor.offset.saturating_add(PAGE_BYTES) {
+                    pace.step().await;
+                    match player.next()? {
+                        Some((at, Event::Output(bytes))) => {
+                            events.push((at, Exported::Output(only_drawing(&mut cursor.unfinished, &bytes))));
+                        }
+                        Some((at, Event::Resized(size))) => events.push((at, Exported::Resized(size))),
+                        Some((at, Event::Started { .. })) if cursor.offset > 0 || !events.is_empty() => {
+                            events.push((at, Exported::Output("\x1bc".into())));
+                        }
+                        Some(_) => {}
+                        None => return Ok(ExportPage { events, next: None }),
                     }
-                    Some((at, Event::Resized(size))) => events.push((at, Exported::Resized(size))),
-                    Some((at, Event::Started { .. })) if cursor.offset > 0 || !events.is_empty() => {
-                        events.push((at, Exported::Output("\x1bc".into())));
-                    }
-                    Some(_) => {}
-                    None => return Ok(ExportPage { events, next: None }),
                 }
-            }
-            Ok(ExportPage { events, next: Some(ExportCursor { offset: player.offset(), ..cursor }) })
-        })
-        .await?
+                Ok(ExportPage { events, next: Some(ExportCursor { offset: player.offset(), ..cursor }) })
+            })
+            .await
     }
 }

@@ -4,7 +4,12 @@ mod archiving;
 mod export;
 mod holds;
 mod playback;
+mod rerun;
 mod space;
+mod starts;
+#[cfg(test)]
+mod tests;
+mod timeline;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,10 +18,13 @@ use medulla_local::Home;
 use medulla_model::task::TaskId;
 use parking_lot::Mutex;
 
-use crate::journal::Journal;
+use crate::journal::{Journal, Offset};
 use crate::store::Store;
 pub use holds::Hold;
 use holds::Holds;
+
+/// A page of a playback or an export ends once it has covered this much of the journal.
+const PAGE_BYTES: Offset = 1 << 20;
 
 pub struct Recordings {
     home: Home,

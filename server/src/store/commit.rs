@@ -4,9 +4,10 @@ use anyhow::Result;
 use medulla_model::screen::Size;
 use medulla_model::task::{Exit, State, TaskId};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::Block;
+use medulla_model::transcript::{Block, Kind};
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::blocks::code;
 use super::{Reader, Writer, events, revs};
 use crate::emulator::Edits;
 use crate::journal::Position;
@@ -46,6 +47,12 @@ impl Writer {
                 "UPDATE blocks SET on_screen = 0 WHERE task = ? AND last_id = ? AND on_screen",
             )?
             .execute([task, id])?;
+        }
+        for (id, seq) in &edits.revived {
+            db.prepare_cached(
+                "DELETE FROM blocks INDEXED BY blocks_by_seq WHERE task = ? AND kind = ? AND last_seq = ? AND last_id = ?",
+            )?
+            .execute([task, &code(Kind::Retracted), seq, id])?;
         }
         let mut rev = if count > 0 { revs::take(&db, count)? } else { 0 };
         for (block, on_screen) in blocks() {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use medulla_model::event::{Event, EventId, Events, EventsQuery};
+use medulla_model::event::{Event, Events, EventsQuery};
 use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId};
 use medulla_model::time::Timestamp;
@@ -14,6 +14,10 @@ use super::tasks::{ended_state, live_state};
 use super::{Lane, Reader, Store, Writer};
 
 const PAGE: u64 = 500;
+
+/// What [`event`] needs selected, from `events` joined with `tasks`.
+pub(super) const EVENT_COLUMNS: &str =
+    "events.id, at, task, name, state, text, events.exit_code, events.signal";
 
 /// Adds an event. Without a `state`, it is a notification.
 pub(super) fn add(
@@ -53,30 +57,22 @@ impl Writer {
         let text = format!("silent for {}", humantime::format_duration(silence));
         add(&self.db, task, at, Some(State::Working), Some(&text))
     }
-
-    /// Records that the `notify` command is not to run again for events up to `through`.
-    pub fn set_notified(&mut self, through: EventId) -> Result<()> {
-        self.db.prepare_cached("UPDATE notified SET event = ?")?.execute([through])?;
-        Ok(())
-    }
 }
 
 impl Reader {
-    pub fn notified(&self) -> Result<EventId> {
-        Ok(self.db.query_one("SELECT event FROM notified", [], |row| row.get(0))?)
-    }
-
     pub fn events(&self, scope: &Scope, query: &EventsQuery) -> Result<Events> {
         let tasks = scope_as_json(scope);
         let within = if tasks.is_some() { "task IN (SELECT value FROM json_each(?1))" } else { "?1 IS NULL" };
         let mut since = bounded(query.since);
         if let Some(last) = query.last {
-            let before = format!("SELECT id FROM events WHERE {within} ORDER BY id DESC LIMIT 1 OFFSET ?2");
+            let before = format!(
+                "SELECT id FROM events WHERE {within} AND task NOT IN removals ORDER BY id DESC LIMIT 1 OFFSET ?2"
+            );
             let mut select = self.db.prepare_cached(&format!("SELECT coalesce(({before}), 0)"))?;
             since = since.max(select.query_one(params![tasks, bounded(last)], |row| row.get(0))?);
         }
         let mut select = self.db.prepare_cached(&format!(
-            "SELECT events.id, at, task, name, state, text, events.exit_code, events.signal FROM events JOIN tasks ON tasks.id = task
+            "SELECT {EVENT_COLUMNS} FROM events JOIN tasks ON tasks.id = task
              WHERE {within} AND events.id > ?2 ORDER BY events.id LIMIT {PAGE}"
         ))?;
         let events: Vec<Event> =
@@ -85,7 +81,7 @@ impl Reader {
     }
 }
 
-fn event(row: &Row<'_>) -> Result<Event> {
+pub(super) fn event(row: &Row<'_>) -> Result<Event> {
     let state = match row.get_ref(4)?.as_str_or_null()? {
         None => None,
         Some("ended") => Some(ended_state(row.get(6)?, row.get(7)?)),

@@ -1,7 +1,7 @@
 //! The SQLite projection: tasks, their transcripts and their checkpoints.
 //!
-//! Writes, reads and searches each have a thread, but a look-up of a few rows is made on the spot. No read
-//! outlasts one page of an answer, so a slow client cannot make the write-ahead log grow.
+//! Writes have one thread, and reads have those of their asker's [`Lane`], but a look-up of a few rows is made
+//! on the spot. No read outlasts one page of an answer, so a slow client cannot make the write-ahead log grow.
 
 mod blocks;
 mod commit;
@@ -9,12 +9,14 @@ mod conversation;
 mod events;
 mod lane;
 mod news;
+mod notified;
+mod readers;
 mod recordings;
+mod removal;
 mod revs;
 mod schema;
 mod search;
 mod shares;
-mod space;
 mod sql;
 mod standing;
 mod tasks;
@@ -23,13 +25,12 @@ mod tests;
 mod transcript;
 mod worker;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use medulla_model::share::Scope;
-use medulla_model::transcript::{Found, SearchQuery};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::watch;
@@ -39,10 +40,12 @@ pub use blocks::Damaged;
 use blocks::Packer;
 pub use commit::Commit;
 pub use conversation::{Entry, OpenSpan};
-pub use lane::Lane;
+pub use lane::{Lane, PAGE_TIME, Pace};
 use news::News;
-pub use recordings::Archivable;
-use search::Searcher;
+pub use notified::Untold;
+use readers::Readers;
+pub use recordings::{Archivable, Moment};
+use removal::{Ballast, Pages};
 pub use shares::StoredShare;
 pub use sql::narrowed;
 pub use standing::{Standing, TimeLimits};
@@ -57,22 +60,22 @@ pub struct Store {
     /// Whether the last write that must not be lost failed.
     is_failing: watch::Sender<bool>,
     writer: Worker<Writer>,
-    reader: Worker<Reader>,
-    guest_reader: Worker<Reader>,
+    readers: Arc<Readers>,
     /// One for the thread that opened the store, which must wait for no other, and one for the rest.
     peekers: (ThreadId, [Mutex<Reader>; 2]),
-    /// Opened for the first search, so that a long one holds up no other read.
-    searcher: Worker<Option<Searcher>>,
-    path: PathBuf,
+    /// Held while removed tasks are erased.
+    erasing: tokio::sync::Mutex<()>,
 }
 
 /// The connection that changes the database. Each of its methods is one transaction.
 pub struct Writer {
     db: Connection,
     packer: Packer,
+    pages: Pages,
+    ballast: Ballast,
 }
 
-/// The connection that reads it. Each call to [`Store::read`] sees one moment.
+/// A connection that reads it. Each call to [`Store::read`] sees one moment.
 pub struct Reader {
     db: Connection,
     packer: Packer,
@@ -80,9 +83,12 @@ pub struct Reader {
 
 impl Writer {
     fn open(path: &Path) -> Result<Self> {
-        let writer = Self { db: schema::open_for_writing(path)?, packer: Packer::new()? };
-        revs::recover(&writer.db, &medulla_os::boot_id().unwrap_or_default())?;
-        Ok(writer)
+        let ballast = Ballast::beside(path);
+        ballast.release_if_disk_is_full();
+        let db = schema::open_for_writing(path)?;
+        revs::recover(&db, &medulla_os::boot_id().unwrap_or_default())?;
+        ballast.fill();
+        Ok(Self { db, packer: Packer::new()?, pages: Pages::open(path)?, ballast })
     }
 }
 
@@ -109,29 +115,16 @@ impl Store {
     pub fn open(path: &Path) -> Result<Self> {
         let context =
             || format!("cannot open {} (if it is damaged, move it aside to start afresh)", path.display());
-        let writer = Worker::start("store-writer", Writer::open(path).with_context(context)?)?;
-        let reader = Worker::start("store-reader", Reader::open(path).with_context(context)?)?;
+        let writer = Writer::open(path).with_context(context)?;
         let peeker = || Reader::open(path).map(Mutex::new).with_context(context);
-        let peekers = (thread::current().id(), [peeker()?, peeker()?]);
         Ok(Self {
             news: News::default(),
             is_failing: watch::Sender::new(false),
-            writer,
-            reader,
-            guest_reader: Worker::start("store-guests", Reader::open(path).with_context(context)?)?,
-            peekers,
-            searcher: Worker::start("store-searcher", None)?,
-            path: path.into(),
+            writer: Worker::start("store-writer", writer)?,
+            readers: Readers::open(path).with_context(context)?.into(),
+            peekers: (thread::current().id(), [peeker()?, peeker()?]),
+            erasing: ().into(),
         })
-    }
-
-    pub async fn search(&self, _lane: Lane, scope: Scope, query: SearchQuery) -> Result<Found> {
-        let path = self.path.clone();
-        let search = move |searcher: &mut Option<Searcher>| match searcher {
-            Some(searcher) => searcher.search(&scope, &query),
-            None => searcher.insert(Searcher::open(&path)?).search(&scope, &query),
-        };
-        self.searcher.run(search).await
     }
 
     pub async fn write<T: Send + 'static>(
@@ -166,16 +159,13 @@ impl Store {
         self.read_for(Lane::Owner, job).await
     }
 
+    /// Dropping the future skips the job, or interrupts it.
     pub async fn read_for<T: Send + 'static>(
         &self,
         lane: Lane,
         job: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let worker = match lane {
-            Lane::Owner => &self.reader,
-            Lane::Guest => &self.guest_reader,
-        };
-        worker.run(|reader| reader.at_one_moment(job)).await
+        self.readers.clone().read(lane, job).await
     }
 
     /// Reads a few rows, which is quicker than asking another thread to, and waits for no long read.

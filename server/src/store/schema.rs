@@ -1,6 +1,7 @@
 //! Opens the database, and brings its schema up to this release's.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
@@ -8,8 +9,15 @@ use rusqlite::Connection;
 /// The schema's version is the number of these that have run.
 const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
+/// SQLite's default, which every release has used.
+pub const PAGE_BYTES: usize = 4096;
+
+/// How long a write waits for another program's lock.
+pub const BUSY_PATIENCE: Duration = Duration::from_secs(5);
+
 pub fn open_for_writing(path: &Path) -> Result<Connection> {
     let mut db = Connection::open(path)?;
+    db.busy_timeout(BUSY_PATIENCE)?;
     let version = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
     ensure!(
         version <= MIGRATIONS.len(),
@@ -19,7 +27,7 @@ pub fn open_for_writing(path: &Path) -> Result<Connection> {
         "PRAGMA auto_vacuum = INCREMENTAL;
          PRAGMA journal_mode = WAL;
          PRAGMA journal_size_limit = 8388608;
-         PRAGMA secure_delete = FAST;
+         PRAGMA secure_delete = ON;
          PRAGMA synchronous = NORMAL;",
     )?;
     if version < MIGRATIONS.len() {

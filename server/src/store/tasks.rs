@@ -10,12 +10,11 @@ use medulla_model::screen::Size;
 use medulla_model::share::Scope;
 use medulla_model::task::{Exit, State, TaskId, TaskInfo, TaskName};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::{Block, Kind, Part};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::sql::{bounded, scope_as_json};
 use super::standing::{Standing, TimeLimits};
-use super::{Reader, Writer, revs};
+use super::{Reader, Writer};
 use crate::journal::Offset;
 
 /// A short list has at most this many ended tasks.
@@ -193,28 +192,6 @@ impl Writer {
     pub fn forget(&mut self, task: TaskId) -> Result<()> {
         self.db.execute("DELETE FROM tasks WHERE id = ?", [task.0])?;
         Ok(())
-    }
-
-    /// Deletes an ended task, and leaves the one record that tells readers so.
-    pub fn remove(&mut self, task: TaskId, now: Timestamp) -> Result<()> {
-        let Some(info) = by_id(&self.db, task)? else { return Ok(()) };
-        revs::reserve(&self.db, 1)?;
-        let db = self.db.transaction()?;
-        for table in ["blocks", "checkpoints", "keyframes", "agent_spans", "events"] {
-            db.execute(&format!("DELETE FROM {table} WHERE task = ?"), [task.0])?;
-        }
-        db.execute("DELETE FROM tasks WHERE id = ?", [task.0])?;
-        let part = Part {
-            id: 0,
-            seq: 0,
-            rev: 0,
-            created_at: info.created_at,
-            updated_at: now,
-            text: "",
-            continues: false,
-        };
-        self.packer.insert(&db, &Block::new(task, Kind::Removed, part), revs::take(&db, 1)?, false)?;
-        Ok(db.commit()?)
     }
 }
 

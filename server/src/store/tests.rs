@@ -6,7 +6,7 @@ use medulla_model::share::Scope;
 use medulla_model::task::{Exit, TaskId};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{
-    Block, ChangesQuery, Course, Kind, Pattern, Place, Rev, SnapshotQuery, Stream,
+    Block, ChangesQuery, Course, Kind, Pattern, Place, Rev, SearchQuery, SnapshotQuery, Stream,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -187,10 +187,11 @@ fn some_tasks_change_in_the_same_order_as_all_do() {
     }
 }
 
-#[test]
-fn a_search_does_not_start_over_when_its_task_is_removed() {
+#[tokio::test]
+async fn a_search_does_not_start_over_when_its_task_is_removed() {
     let mut fixture = Fixture::new();
     fixture.print(0, "a\n");
+    fixture.commit(1, Some(Exit::Code(0)));
     fixture.writer.remove(TaskId(1), Timestamp(3)).unwrap();
     let query = SearchQuery {
         task: None,
@@ -198,8 +199,9 @@ fn a_search_does_not_start_over_when_its_task_is_removed() {
         from: Some(Place { task: TaskId(1), stream: Stream::Output, seq: 9 }),
         course: Course::All(0),
     };
-    let mut searcher = Searcher::open(&fixture.directory.path().join("medulla.db")).unwrap();
-    assert!(searcher.search(&Scope::All, &query).unwrap_err().to_string().contains("was removed"));
+    let store = Store::open(&fixture.directory.path().join("medulla.db")).unwrap();
+    let refusal = store.search(Lane::Owner, Scope::All, query).await.unwrap_err();
+    assert!(refusal.to_string().contains("was removed"));
 }
 
 #[test]
@@ -238,4 +240,66 @@ fn a_newer_database_is_refused_untouched() {
     let before = std::fs::read(&path).unwrap();
     assert!(format!("{:#}", Store::open(&path).err().unwrap()).contains("newer medulla"));
     assert_eq!(std::fs::read(&path).unwrap(), before);
+}
+
+#[test]
+fn redrawing_by_deleting_rows_adds_no_rows_and_keeps_every_cursor_good() {
+    let redraws = ["\x1b[H\x1b[5M", "\x1b[H\x1b[5L", "\x1b[H\x1b[5T"];
+    for (erase, is_seen_blank) in redraws.into_iter().flat_map(|erase| [(erase, false), (erase, true)]) {
+        let mut fixture = Fixture::new();
+        let mut mirrors = Vec::new();
+        for round in 0..400 {
+            Step::Output(erase.into()).apply(&mut fixture.emulators[0]);
+            if is_seen_blank {
+                fixture.commit(0, None);
+            }
+            fixture.print(0, &format!("{round}\n").repeat(3 + round % 2));
+            if round % 37 == 0 {
+                mirrors.push(fixture.snapshot(0, 0, None));
+            }
+        }
+        let rows: u64 =
+            fixture.reader.db.query_one("SELECT count(*) FROM blocks", [], |row| row.get(0)).unwrap();
+        assert!(rows <= 1024 + 4, "{rows} rows after {erase:?}");
+
+        for mut mirror in mirrors {
+            let cursor = mirror.iter().map(|part| part.rev).max().unwrap();
+            for part in fixture.changes(Some(0), cursor, None) {
+                if let Some(place) = mirror.iter().position(|old| old.id == part.id) {
+                    assert_eq!(mirror.remove(place).stamps[0].created_at, part.stamps[0].created_at);
+                }
+                if part.kind == Kind::Output {
+                    mirror.push(part);
+                }
+            }
+            mirror.sort_by_key(|part| part.seq);
+            assert_eq!(mirror, fixture.snapshot(0, 0, None));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_read_ends_with_its_asker_and_a_guests_holds_up_none_of_the_owners() {
+    const ENDLESS: &str = "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n";
+    let directory = tempfile::tempdir().unwrap();
+    let store = Store::open(&directory.path().join("medulla.db")).unwrap();
+    for lane in [Lane::Guest, Lane::Owner] {
+        let (begin, begun) = tokio::sync::oneshot::channel();
+        let (end, ended) = tokio::sync::oneshot::channel();
+        let endless = store.read_for(lane, move |reader| {
+            begin.send(()).unwrap();
+            end.send(reader.db.query_one(ENDLESS, [], |_| Ok(()))).unwrap();
+            Ok(())
+        });
+        let meanwhile = async {
+            begun.await.unwrap();
+            store.read(|db| db.live_tasks()).await.unwrap()
+        };
+        tokio::select! {
+            _ = endless => panic!("it has no end"),
+            tasks = meanwhile => assert!(tasks.is_empty()),
+        }
+        let error = ended.await.unwrap().unwrap_err();
+        assert_eq!(error.sqlite_error_code(), Some(rusqlite::ErrorCode::OperationInterrupted));
+    }
 }

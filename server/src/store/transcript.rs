@@ -30,7 +30,8 @@ pub(super) fn kind_of(stream: Stream) -> u64 {
 /// `?1` is the scope as JSON.
 fn by_rev(scope: &Scope, kinds: &[Kind], newest_first: bool) -> String {
     let kinds: Vec<_> = kinds.iter().map(|&kind| code(kind).to_string()).collect();
-    let kinds = format!("kind IN ({})", kinds.join(", "));
+    let is_visible = format!("(task NOT IN removals OR kind = {})", code(Kind::Removed));
+    let kinds = format!("kind IN ({}) AND {is_visible}", kinds.join(", "));
     let (order, beyond) = if newest_first { ("DESC", "<") } else { ("ASC", ">") };
     if let Scope::All = scope {
         return format!("blocks WHERE ?1 IS NULL AND last_rev > ?2 AND {kinds} ORDER BY last_rev {order}");

@@ -5,6 +5,8 @@ use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind, Part, Seq};
 use serde::{Deserialize, Serialize};
 
+use super::spares::Spares;
+
 /// A block is closed once it has this much text.
 pub const BLOCK_BYTES: usize = 64 << 10;
 
@@ -17,6 +19,8 @@ pub struct Edits {
     pub outdated: Vec<u64>,
     /// On-screen lines that became final as they were.
     pub sealed_unchanged: Vec<u64>,
+    /// The id and seq of each stored retraction whose line is among those below again.
+    pub revived: Vec<(u64, Seq)>,
     /// Lines that were erased.
     pub retracted: Vec<Block>,
     /// Final lines.
@@ -67,11 +71,20 @@ pub struct Ledger {
     extends: Option<(u64, Seq)>,
     #[serde(skip)]
     pub sealed_bytes: usize,
+    #[serde(skip)]
+    spares: Spares<Stored>,
 }
 
 impl Ledger {
     pub fn new(task: TaskId) -> Self {
-        Self { task, last_id: 0, edits: Edits::default(), extends: None, sealed_bytes: 0 }
+        Self {
+            task,
+            last_id: 0,
+            edits: Edits::default(),
+            extends: None,
+            sealed_bytes: 0,
+            spares: Spares::default(),
+        }
     }
 
     pub fn task(&self) -> TaskId {
@@ -85,7 +98,8 @@ impl Ledger {
 
     /// Records the text of a line that is still on screen.
     pub fn show(&mut self, line: &mut Identity, text: &str, continues: bool, now: Timestamp) {
-        if let Some(part) = self.revise(line, text, continues, now) {
+        let spare = if line.stored.is_none() { self.revive() } else { None };
+        if let Some(part) = self.revise(line, spare, text, continues, now) {
             let Part { id, seq, created_at, .. } = part;
             line.stored = Some(Stored { id, seq, created_at, fingerprint: fingerprint(text, continues) });
             self.edits.on_screen.push(Block::new(self.task, Kind::Output, part));
@@ -94,7 +108,10 @@ impl Ledger {
 
     /// Records the final text of a line.
     pub fn seal(&mut self, line: Identity, text: &str, continues: bool, now: Timestamp) {
-        let Some(part) = self.revise(&line, text, continues, now) else { return self.seal_as_stored(line) };
+        self.spares.note_kept();
+        let Some(part) = self.revise(&line, None, text, continues, now) else {
+            return self.seal_as_stored(line);
+        };
         match self.edits.sealed.last_mut() {
             Some(block) if self.extends == Some((part.id, part.seq)) && block.text.len() < BLOCK_BYTES => {
                 block.push(part);
@@ -111,17 +128,29 @@ impl Ledger {
 
     /// Records that a line is gone. If it was never stored, nobody needs telling.
     pub fn retract(&mut self, line: &mut Identity, now: Timestamp) {
-        if let Some(Stored { id, seq, created_at, .. }) = line.stored.take() {
+        if let Some(stored @ Stored { id, seq, created_at, .. }) = line.stored.take() {
+            self.spares.note_retracted(stored);
             let part = Part { id, seq, rev: 0, created_at, updated_at: now, text: "", continues: false };
             self.edits.outdated.push(id);
             self.edits.retracted.push(Block::new(self.task, Kind::Retracted, part));
         }
     }
 
-    /// The part to store for a line, unless the store has it already.
+    /// Takes back the retraction of a line that a new one is to stand in for, if one is spare.
+    fn revive(&mut self) -> Option<Stored> {
+        let spare = self.spares.take()?;
+        match self.edits.retracted.iter().rposition(|block| block.id == spare.id) {
+            Some(unstored) => drop(self.edits.retracted.remove(unstored)),
+            None => self.edits.revived.push((spare.id, spare.seq)),
+        }
+        Some(spare)
+    }
+
+    /// The part to store for a line, unless the store has it already. A new line becomes the `spare` one.
     fn revise<'a>(
         &mut self,
         line: &Identity,
+        spare: Option<Stored>,
         text: &'a str,
         continues: bool,
         now: Timestamp,
@@ -136,6 +165,7 @@ impl Ledger {
                 self.edits.outdated.push(stored.id);
                 (stored.id, stored.created_at)
             }
+            None if let Some(spare) = spare => (spare.id, spare.created_at),
             None => {
                 self.last_id += 1;
                 (self.last_id, first)

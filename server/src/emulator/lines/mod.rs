@@ -4,6 +4,7 @@
 //! screen or when edits are taken, so a line redrawn a thousand times in between is one change.
 
 mod ledger;
+mod spares;
 mod text;
 
 use std::collections::VecDeque;

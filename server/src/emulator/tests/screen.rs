@@ -128,3 +128,14 @@ fn a_resize_wraps_lines_again_around_the_cursor() {
     assert_eq!(bench.print("0123456789ab\n$ ").resize(20, 4).print("x").screen(), "0123456789ab\n$ x");
     assert_eq!(bench.resize(5, 3).print("y").screen(), "56789\nab\n$ xy");
 }
+
+#[test]
+fn timers_run_out_when_the_clock_is_set_back() {
+    let (before, after) = (Timestamp(7_200_000), Timestamp(3_600_000));
+    let mut bench = Bench::new(10, 2);
+    bench.emulator.feed(b"\x07\x1b[?2026h\x1b]0;never closed", before);
+    assert_eq!(bench.emulator.sync_time_left(after), Some(Duration::ZERO));
+    bench.emulator.feed(b"shown\x1b[?2026l\x07", after);
+    assert_eq!(bench.screen(), "shown");
+    assert_eq!(bench.emulator.take_notifications(), [(before, None), (after, None)]);
+}
