@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use medulla_link::mailbox::messages::{Owner, Role};
+use medulla_link::mailbox::messages::{Owner, Side};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Host, HostEvent, Link, MailboxKey, ShareKeys, ViewerEvent};
 use medulla_model::protocol::{Reply, Request, Subscribe};
@@ -32,7 +32,7 @@ fn resident(relay: &Relay) -> f64 {
 async fn idle_connections(relay: &Relay) {
     let (host, mut held) = (MailboxKey::generate().address(), Vec::new());
     for _ in 0..10_000 {
-        let owner = Owner { key: MailboxKey::generate(), role: Role::Viewer(host) };
+        let owner = Owner { key: MailboxKey::generate(), role: Side::Viewer(host) };
         let mut mailbox =
             Mailbox::open(relay.url().parse().unwrap(), &RelayAccess::default(), owner).unwrap();
         assert!(matches!(mailbox.next().await, Event::Opened));

@@ -95,15 +95,16 @@ fn a_server_of_another_version_is_named_as_older_or_newer() {
 }
 
 #[test]
-fn a_keeper_without_tasks_leaves_when_a_server_of_another_version_comes() {
+fn a_stranger_on_the_keepers_socket_does_not_displace_the_server() {
     let sandbox = Sandbox::new();
-    sandbox.ok(&["ls"]);
-    let (_, keeper) = sandbox.pids();
-    let mut newer = UnixStream::connect(sandbox.home.join("keeper.sock")).unwrap();
-    newer.write_all(&framed(b"medulla keeper 999")).unwrap();
-    sandbox.crash_server();
-    until_gone(keeper);
-    assert_eq!(sandbox.log_of("t", "echo again"), "again\n");
+    sandbox.run("t", "cat");
+    let pids = sandbox.pids();
+    let mut stranger = UnixStream::connect(sandbox.home.join("keeper.sock")).unwrap();
+    stranger.write_all(&framed(b"medulla keeper 999")).unwrap();
+    stranger.read_to_end(&mut Vec::new()).unwrap();
+    sandbox.ok(&["send", "t", "still here"]);
+    sandbox.ok(&["wait", "t", "--text", "still here"]);
+    assert_eq!(sandbox.pids(), pids);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use medulla_link::mailbox::messages::{Envelope, Letter, MAX_PAYLOAD, Owner, Poll, Role};
+use medulla_link::mailbox::messages::{Envelope, Letter, MAX_PAYLOAD, Owner, Poll, Side};
 use medulla_link::mailbox::{Event, Mailbox};
 use medulla_link::{Address, MailboxKey};
 use medulla_model::share::RelayAccess;
@@ -84,9 +84,9 @@ async fn letters_pass_only_between_a_host_and_its_own_viewers(cluster: Cluster, 
             _ => panic!("no letter came"),
         };
     let (mut ours, mut other) =
-        (open(Role::Host { token: None }).await, open(Role::Host { token: None }).await);
-    let mut viewer = open(Role::Viewer(ours.1)).await;
-    let mut snooper = open(Role::Viewer(viewer.1)).await;
+        (open(Side::Host { token: None }).await, open(Side::Host { token: None }).await);
+    let mut viewer = open(Side::Viewer(ours.1)).await;
+    let mut snooper = open(Side::Viewer(viewer.1)).await;
     let letter = |byte| Letter { to: Some(viewer.1), payload: vec![byte; MAX_PAYLOAD] };
     let (stray, good) = (letter(0), (1..=50).map(letter).collect::<Vec<_>>());
 
@@ -176,7 +176,7 @@ fn viewers_outlast_nats_and_relays_say_that_they_are_not_ready_meanwhile() {
 fn a_polled_mailbox_leaves_a_relay_that_hangs() {
     let nats = Nats::start(&[]);
     let [first, second] = [(); 2].map(|()| Relay::start(&["--nats", &nats.url()]));
-    let owner = Owner { key: MailboxKey::generate(), role: Role::Host { token: None } };
+    let owner = Owner { key: MailboxKey::generate(), role: Side::Host { token: None } };
     let poll = medulla_model::codec::encode(&Poll { owner, cursor: None, limit: 1 });
     let open = |relay: &Relay| assert!(relay.post("/v1/poll", &poll).contains("200 OK"));
     [&first, &second].into_iter().for_each(open);

@@ -22,7 +22,7 @@ pub struct TaskKey {
     pub task: TaskId,
 }
 
-pub enum Bulletin {
+pub enum MachineNews {
     Tasks(Vec<TaskInfo>),
     /// Words on this machine's server while it does not answer, and none once it does.
     Silence(Option<String>),
@@ -37,8 +37,8 @@ pub struct Machines {
     all: Vec<Option<Machine>>,
     remotes: Roll<MachineIndex>,
     roll_call: Interval,
-    newsroom: UnboundedSender<(MachineIndex, Bulletin)>,
-    news: UnboundedReceiver<(MachineIndex, Bulletin)>,
+    newsroom: UnboundedSender<(MachineIndex, MachineNews)>,
+    news: UnboundedReceiver<(MachineIndex, MachineNews)>,
 }
 
 struct Machine {
@@ -58,14 +58,14 @@ impl Machines {
     }
 
     /// Cancel safe.
-    pub async fn next(&mut self) -> (MachineIndex, Bulletin) {
+    pub async fn next(&mut self) -> (MachineIndex, MachineNews) {
         loop {
             tokio::select! {
                 Some(news) = self.news.recv() => return news,
                 _ = self.roll_call.tick() => {}
             }
             if let Err(error) = self.call_the_roll() {
-                return (0, Bulletin::Failed(error));
+                return (0, MachineNews::Failed(error));
             }
         }
     }
@@ -79,7 +79,7 @@ impl Machines {
         };
         for removed in self.remotes.update(add)? {
             self.all[removed] = None;
-            self.newsroom.send((removed, Bulletin::Removed)).ok();
+            self.newsroom.send((removed, MachineNews::Removed)).ok();
         }
         Ok(())
     }
@@ -89,23 +89,23 @@ impl Machine {
     fn follow(
         index: MachineIndex,
         session: Session,
-        newsroom: UnboundedSender<(MachineIndex, Bulletin)>,
+        newsroom: UnboundedSender<(MachineIndex, MachineNews)>,
     ) -> Self {
         let tell = move |news| drop(newsroom.send((index, news)));
         Self { _following: AbortOnDropHandle::new(tokio::spawn(follow(session.clone(), tell))), session }
     }
 }
 
-async fn follow(session: Session, tell: impl Fn(Bulletin)) -> Infallible {
+async fn follow(session: Session, tell: impl Fn(MachineNews)) -> Infallible {
     let mut health = session.health();
     loop {
         // The list of a machine that was away has been taken down, so it is asked for anew.
         let away = async {
             while health.changed().await.is_ok() {
                 match health.borrow_and_update().clone() {
-                    Health::Away(reason) => return tell(Bulletin::Failed(Error::msg(reason))),
-                    Health::Silent(silence) => tell(Bulletin::Silence(Some(silence))),
-                    _ if session.target().is_local() => tell(Bulletin::Silence(None)),
+                    Health::Away(reason) => return tell(MachineNews::Failed(Error::msg(reason))),
+                    Health::Silent(silence) => tell(MachineNews::Silence(Some(silence))),
+                    _ if session.target().is_local() => tell(MachineNews::Silence(None)),
                     _ => {}
                 }
             }
@@ -114,7 +114,7 @@ async fn follow(session: Session, tell: impl Fn(Bulletin)) -> Infallible {
         tokio::select! {
             () = away => {}
             Err(error) = follow_roster(&session, &tell) => {
-                tell(Bulletin::Failed(error));
+                tell(MachineNews::Failed(error));
                 sleep(ROLL_CALL).await;
             }
         }
@@ -122,12 +122,12 @@ async fn follow(session: Session, tell: impl Fn(Bulletin)) -> Infallible {
 }
 
 /// The server answers when the list has changed. It is not asked more often than could be drawn.
-async fn follow_roster(session: &Session, tell: impl Fn(Bulletin)) -> Result<Infallible> {
+async fn follow_roster(session: &Session, tell: impl Fn(MachineNews)) -> Result<Infallible> {
     let mut seen = None;
     loop {
         let roster = session.call(RosterQuery { seen }).await?;
         seen = Some(roster.version);
-        tell(Bulletin::Tasks(roster.tasks));
+        tell(MachineNews::Tasks(roster.tasks));
         sleep(super::FRAME).await;
     }
 }

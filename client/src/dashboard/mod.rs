@@ -27,7 +27,7 @@ use crate::output;
 use crate::session::{Session, this_program};
 use crate::watch::{MOUSE, Terminal, copy_command};
 use actions::{Action, Upshot};
-use machines::{Bulletin, MachineIndex, Machines, TaskKey};
+use machines::{MachineIndex, MachineNews, Machines, TaskKey};
 use state::{Mode, Model, Reaction};
 use watches::Watches;
 
@@ -161,20 +161,22 @@ impl Dashboard {
         self.watches.drawn(shown, subscribe);
     }
 
-    fn take_in(&mut self, machine: MachineIndex, news: Bulletin) -> Result<()> {
+    fn take_in(&mut self, machine: MachineIndex, news: MachineNews) -> Result<()> {
         let Some(target) = self.machines.session(machine).map(Session::target) else {
             self.state.list.forget(machine);
             return Ok(());
         };
         match news {
-            Bulletin::Tasks(tasks) => {
+            MachineNews::Tasks(tasks) => {
                 self.state.is_loaded |= target.is_local();
                 self.state.list.set_tasks(machine, target, tasks);
             }
-            Bulletin::Silence(silence) => self.state.silence = silence,
-            Bulletin::Failed(error) if target.is_local() => return Err(error),
-            Bulletin::Failed(error) => self.state.list.set_unreachable(machine, target, format!("{error:#}")),
-            Bulletin::Removed => {}
+            MachineNews::Silence(silence) => self.state.silence = silence,
+            MachineNews::Failed(error) if target.is_local() => return Err(error),
+            MachineNews::Failed(error) => {
+                self.state.list.set_unreachable(machine, target, format!("{error:#}"))
+            }
+            MachineNews::Removed => {}
         }
         Ok(())
     }

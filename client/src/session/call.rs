@@ -10,7 +10,7 @@ use medulla_model::codec::named;
 use medulla_model::protocol::{Call, CallId, Refusal, RefusalKind, Request, Right};
 use tokio::sync::oneshot;
 
-use super::exchange::{Answered, Errand};
+use super::exchange::{Answered, DriverInput};
 use super::{Session, Target, transport};
 
 #[must_use = "dropping it cancels the call"]
@@ -26,7 +26,7 @@ impl<C: Call> PendingCall<C> {
         let (answer, answered) = oneshot::channel();
         let message = Request::call(id, call).encode();
         match Self::check(session.target(), &message) {
-            Ok(()) => session.send(Errand::Call { id, message, answer }),
+            Ok(()) => session.send(DriverInput::Call { id, message, answer }),
             Err(refusal) => drop(answer.send(Err(refusal))),
         }
         Self { session, id, answered, call: PhantomData }
@@ -69,7 +69,7 @@ impl<C: Call> Future for PendingCall<C> {
 impl<C> Drop for PendingCall<C> {
     fn drop(&mut self) {
         if !self.answered.is_terminated() {
-            self.session.send(Errand::Cancel(self.id));
+            self.session.send(DriverInput::Cancel(self.id));
         }
     }
 }

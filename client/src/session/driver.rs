@@ -13,7 +13,7 @@ use tokio::net::UnixStream;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::exchange::{Errand, Exchange, PING};
+use super::exchange::{DriverInput, Exchange, PING};
 use super::health::{Failure, Health, Unreachable};
 use super::pulse::{Beat, Pulse};
 use super::transport::{Transport, server_in_words};
@@ -25,7 +25,7 @@ const RETRY: Duration = Duration::from_secs(1);
 
 pub struct Driver {
     target: Target,
-    errands: mpsc::UnboundedReceiver<Errand>,
+    inputs: mpsc::UnboundedReceiver<DriverInput>,
     health: watch::Sender<Health>,
     patience: watch::Receiver<Patience>,
     exchange: Exchange,
@@ -36,11 +36,11 @@ pub struct Driver {
 impl Driver {
     pub fn new(
         target: Target,
-        errands: mpsc::UnboundedReceiver<Errand>,
+        inputs: mpsc::UnboundedReceiver<DriverInput>,
         health: watch::Sender<Health>,
         patience: watch::Receiver<Patience>,
     ) -> Self {
-        Self { target, errands, health, patience, exchange: Exchange::default(), trouble: None }
+        Self { target, inputs, health, patience, exchange: Exchange::default(), trouble: None }
     }
 
     /// Runs until the session fails. Its end drops every call and stream, whose holders then read why.
@@ -76,8 +76,8 @@ impl Driver {
 
     async fn until_wanted(&mut self) {
         while !self.exchange.is_waiting() {
-            let errand = next_errand(&mut self.errands).await;
-            self.exchange.run(errand, Instant::now());
+            let input = next_errand(&mut self.inputs).await;
+            self.exchange.run(input, Instant::now());
         }
     }
 
@@ -86,7 +86,7 @@ impl Driver {
         loop {
             tokio::select! {
                 outcome = &mut work => return outcome,
-                errand = next_errand(&mut self.errands) => self.exchange.run(errand, Instant::now()),
+                input = next_errand(&mut self.inputs) => self.exchange.run(input, Instant::now()),
             }
         }
     }
@@ -115,11 +115,11 @@ impl Driver {
                     pulse.heard(Instant::now());
                     self.receive(&message, transport)?;
                 }
-                errand = next_errand(&mut self.errands) => {
-                    if !matches!(errand, Errand::Drawn { .. }) {
+                input = next_errand(&mut self.inputs) => {
+                    if !matches!(input, DriverInput::Drawn { .. }) {
                         pulse.asked(Instant::now());
                     }
-                    self.exchange.run(errand, Instant::now());
+                    self.exchange.run(input, Instant::now());
                 }
                 () = at(self.exchange.ack_due()) => self.exchange.acknowledge(Instant::now()),
                 () = at(beat_due) => match pulse.beat(Instant::now()) {
@@ -179,9 +179,9 @@ impl Driver {
 }
 
 /// Once the last holder of the session has gone, this task is about to be aborted.
-async fn next_errand(errands: &mut mpsc::UnboundedReceiver<Errand>) -> Errand {
-    match errands.recv().await {
-        Some(errand) => errand,
+async fn next_errand(inputs: &mut mpsc::UnboundedReceiver<DriverInput>) -> DriverInput {
+    match inputs.recv().await {
+        Some(input) => input,
         None => std::future::pending().await,
     }
 }

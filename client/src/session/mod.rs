@@ -1,6 +1,6 @@
 //! One connection to one machine, shared by all that is asked and watched there, that outlasts its breaks.
 //!
-//! A [`Session`] is a handle. It hands [`Errand`]s to one task, the [`driver`], which connects
+//! A [`Session`] is a handle. It hands [`DriverInput`]s to one task, the [`driver`], which connects
 //! and keeps what is open in an [`exchange`], so as to put it all to the next connection.
 
 mod access;
@@ -30,7 +30,7 @@ use tokio_util::task::AbortOnDropHandle;
 pub use access::relay_access;
 pub use call::PendingCall;
 use driver::Driver;
-use exchange::Errand;
+use exchange::DriverInput;
 pub use health::{Health, Unreachable};
 pub use patience::Patience;
 pub use subscription::Subscription;
@@ -43,7 +43,7 @@ pub struct Session(Arc<Handle>);
 
 struct Handle {
     target: Target,
-    errands: mpsc::UnboundedSender<Errand>,
+    inputs: mpsc::UnboundedSender<DriverInput>,
     health: watch::Receiver<Health>,
     patience: watch::Sender<Patience>,
     next_call: AtomicU32,
@@ -68,13 +68,13 @@ impl Session {
     }
 
     fn start(target: Target, patience: Patience, socket: Option<UnixStream>) -> Self {
-        let (errands, inbox) = mpsc::unbounded_channel();
+        let (inputs, inbox) = mpsc::unbounded_channel();
         let (reporter, health) = watch::channel(Health::Connecting);
         let patience = watch::Sender::new(patience);
         let driver = Driver::new(target.clone(), inbox, reporter, patience.subscribe());
         let _driver = AbortOnDropHandle::new(tokio::spawn(driver.run(socket)));
         let next_call = AtomicU32::new(exchange::PING + 1);
-        Self(Arc::new(Handle { target, errands, health, patience, next_call, _driver }))
+        Self(Arc::new(Handle { target, inputs, health, patience, next_call, _driver }))
     }
 
     pub fn target(&self) -> &Target {
@@ -115,12 +115,12 @@ impl Session {
 
     /// Passes on what an attached terminal does. While there is no connection, it waits for the next.
     pub fn type_in(&self, keyboard: Keyboard) {
-        self.send(Errand::Keyboard(keyboard));
+        self.send(DriverInput::Keyboard(keyboard));
     }
 
-    /// If the driver has ended, whoever waits for the errand's outcome finds that out.
-    fn send(&self, errand: Errand) {
-        self.0.errands.send(errand).ok();
+    /// If the driver has ended, whoever waits for the input's outcome finds that out.
+    fn send(&self, input: DriverInput) {
+        self.0.inputs.send(input).ok();
     }
 
     fn has_failed(&self) -> bool {

@@ -7,7 +7,7 @@ use medulla_model::task::{TaskId, TaskInfo};
 use tokio::sync::watch;
 
 use super::Session;
-use super::exchange::Errand;
+use super::exchange::DriverInput;
 
 /// All that a stream has brought. A watcher that is slow sees only the newest.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ pub struct Subscription {
 impl Subscription {
     pub(super) fn new(session: Session, task: TaskId, max_fps: u16) -> Self {
         let (watcher, updates) = watch::channel(Latest::default());
-        session.send(Errand::Subscribe { task, max_fps, watcher });
+        session.send(DriverInput::Subscribe { task, max_fps, watcher });
         Self { session, task, updates, latest: Latest::default(), is_drawn: true }
     }
 
@@ -58,7 +58,7 @@ impl Subscription {
     pub fn drawn(&mut self) {
         if !self.is_drawn {
             self.is_drawn = true;
-            self.session.send(Errand::Drawn { task: self.task, seq: self.latest.seq });
+            self.session.send(DriverInput::Drawn { task: self.task, seq: self.latest.seq });
         }
     }
 }
@@ -67,6 +67,6 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         // The exchange knows which watcher has left by its closed channel.
         self.updates = watch::channel(Latest::default()).1;
-        self.session.send(Errand::Unsubscribe(self.task));
+        self.session.send(DriverInput::Unsubscribe(self.task));
     }
 }

@@ -8,7 +8,7 @@ use medulla_model::share::RelayAccess;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::mailbox::messages::{Envelope, Letter, Owner, Role};
+use crate::mailbox::messages::{Envelope, Letter, Owner, Side};
 use crate::mailbox::{Event, Mailbox};
 use crate::session::{self, Admission, Body, Channel, Deflater, MAX_PLAINTEXT, Number, Packet, Timer};
 use crate::{Address, RelayUrl, ShareKeys};
@@ -54,7 +54,7 @@ struct Slot {
 impl Host {
     /// Starts dialling the relay.
     pub fn open(relay: RelayUrl, access: &RelayAccess, keys: ShareKeys) -> Result<Self> {
-        let owner = Owner { key: keys.mailbox, role: Role::Host { token: access.token.clone() } };
+        let owner = Owner { key: keys.mailbox, role: Side::Host { token: access.token.clone() } };
         let mailbox = Mailbox::open(relay, access, owner)?;
         Ok(Self { keys, mailbox, sessions: HashMap::new(), visitors: mpsc::channel(1) })
     }

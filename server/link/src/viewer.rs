@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::mailbox::messages::{Letter, Owner, Role};
+use crate::mailbox::messages::{Letter, Owner, Side};
 use crate::mailbox::{Event, Mailbox};
 use crate::session::{Body, Channel, Greeting, Inflater, MAX_PLAINTEXT, Number, Packet, Timer};
 use crate::{Link, MailboxKey};
@@ -58,7 +58,7 @@ pub struct Viewer {
 impl Viewer {
     /// Starts connecting.
     pub fn open(link: Link, access: &RelayAccess) -> Result<Self> {
-        let owner = Owner { key: MailboxKey::generate(), role: Role::Viewer(link.address) };
+        let owner = Owner { key: MailboxKey::generate(), role: Side::Viewer(link.address) };
         let mailbox = Mailbox::open(link.relay.clone(), access, owner)?;
         let (requests, outbox) = mpsc::unbounded_channel();
         let (sender, events) = mpsc::channel(8);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use medulla_link::mailbox::messages::{Batch, Cursor, Letter, Refusal};
+use medulla_link::mailbox::messages::{Batch, Cursor, Denial, Letter};
 use medulla_model::codec;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
@@ -44,7 +44,7 @@ impl Errand {
         self,
         office: &Office,
         label: Label,
-    ) -> Result<Option<T>, Refusal> {
+    ) -> Result<Option<T>, Denial> {
         let answer = office.routing.forward(label, self).await;
         office.metrics.forwarded.inc_by(answer.is_some().into());
         answer.and_then(|answer| codec::decode(&answer).ok()).transpose()
@@ -57,7 +57,7 @@ pub async fn read(
     cursor: Option<Cursor>,
     limit: usize,
     wait: Duration,
-) -> Result<Batch, Refusal> {
+) -> Result<Batch, Denial> {
     let turn = mailbox.take_turn(cursor, Delivery::Poll);
     office.greet(mailbox, cursor);
     if cursor.is_some() {
@@ -66,6 +66,6 @@ pub async fn read(
     Ok(mailbox.read(limit, Delivery::Poll))
 }
 
-pub fn write(office: &Office, mailbox: &Mailbox, letters: Vec<Letter>) -> Result<(), Refusal> {
+pub fn write(office: &Office, mailbox: &Mailbox, letters: Vec<Letter>) -> Result<(), Denial> {
     letters.into_iter().try_for_each(|letter| office.deliver(mailbox, letter))
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use futures_util::FutureExt;
 use medulla_damage::{Damage, damage};
 use medulla_link::MailboxKey;
-use medulla_link::mailbox::messages::{Cursor, Envelope, Letter, MAX_BATCH, Open, Owner, Poll, Post, Role};
+use medulla_link::mailbox::messages::{Cursor, Envelope, Letter, MAX_BATCH, Open, Owner, Poll, Post, Side};
 use medulla_model::codec::{decode, encode};
 use proptest::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
@@ -35,7 +35,7 @@ struct Tenant {
 
 impl Tenant {
     /// Keys of different numbers differ in every byte, so no damage turns one into another.
-    fn new(office: &Office, number: u8, role: Role) -> Self {
+    fn new(office: &Office, number: u8, role: Side) -> Self {
         let owner = Owner { key: decode::<MailboxKey>(&[number; 32]).unwrap(), role };
         Self { mailbox: office.open(office.gate.admit(&owner).unwrap(), None, CLIENT).unwrap(), owner }
     }
@@ -68,8 +68,8 @@ impl Scene {
     fn new() -> Self {
         let office = Office::new(Gate::new(Some(TOKEN), 9), Box::new(Alone), CancellationToken::new());
         let share = |number, payload| {
-            let host = Tenant::new(&office, number, Role::Host { token: Some(TOKEN.into()) });
-            let viewer = Tenant::new(&office, number + 1, Role::Viewer(host.mailbox.label.address));
+            let host = Tenant::new(&office, number, Side::Host { token: Some(TOKEN.into()) });
+            let viewer = Tenant::new(&office, number + 1, Side::Viewer(host.mailbox.label.address));
             office.deliver(&host.mailbox, viewer.letter(payload)).unwrap();
             office.deliver(&viewer.mailbox, host.letter(payload)).unwrap();
             (host, viewer)
@@ -107,7 +107,7 @@ fn damaged<T: Serialize + DeserializeOwned>(message: &T, damage: &Damage) -> Opt
 }
 
 fn has_token(owner: &Owner) -> bool {
-    matches!(&owner.role, Role::Host { token: Some(token) } if token == TOKEN)
+    matches!(&owner.role, Side::Host { token: Some(token) } if token == TOKEN)
 }
 
 proptest! {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use governor::{DefaultKeyedRateLimiter, RateLimiter};
-use medulla_link::mailbox::messages::{Owner, Refusal, Role};
+use medulla_link::mailbox::messages::{Denial, Owner, Side};
 use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -50,24 +50,24 @@ impl Gate {
     }
 
     /// The label of the mailbox that `owner` may use.
-    pub fn admit(&self, owner: &Owner) -> Result<Label, Refusal> {
+    pub fn admit(&self, owner: &Owner) -> Result<Label, Denial> {
         let host = match &owner.role {
-            Role::Viewer(host) => Some(*host),
-            Role::Host { token } => self.check_token(token.as_deref()).map(|()| None)?,
+            Side::Viewer(host) => Some(*host),
+            Side::Host { token } => self.check_token(token.as_deref()).map(|()| None)?,
         };
         Ok(Label { address: owner.key.address(), host })
     }
 
-    pub fn check_token(&self, token: Option<&str>) -> Result<(), Refusal> {
+    pub fn check_token(&self, token: Option<&str>) -> Result<(), Denial> {
         let given = token.map(|token| Sha256::digest(token).into());
         if self.token_digest.is_some() && given != self.token_digest {
-            return Err(Refusal::Token);
+            return Err(Denial::Token);
         }
         Ok(())
     }
 
-    pub fn count_opening(&self, client: IpAddr) -> Result<(), Refusal> {
-        self.openings.check_key(&client).map_err(|_| Refusal::Rate)
+    pub fn count_opening(&self, client: IpAddr) -> Result<(), Denial> {
+        self.openings.check_key(&client).map_err(|_| Denial::Rate)
     }
 
     pub fn forget_quiet_clients(&self) {

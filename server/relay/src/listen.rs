@@ -12,7 +12,7 @@ use axum::http::{Request, StatusCode};
 use axum::response::IntoResponse;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use medulla_link::mailbox::messages::{POLL_WAIT, Refusal};
+use medulla_link::mailbox::messages::{Denial, POLL_WAIT};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -75,7 +75,7 @@ pub async fn accept(listener: TcpListener, tls: Option<Tls>, office: &Office, ro
             }
         };
         let Some(place) = office.gate.enter() else {
-            office.metrics.refused(&Refusal::Full);
+            office.metrics.refused(&Denial::Full);
             stream.into_std().and_then(|mut stream| std::io::Write::write(&mut stream, BUSY)).ok();
             continue;
         };

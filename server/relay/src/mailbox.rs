@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use governor::{DefaultDirectRateLimiter, RateLimiter};
 use medulla_link::Address;
-use medulla_link::mailbox::messages::{Batch, Cursor, Envelope, MAX_BATCH, POLL_WAIT, Refusal};
+use medulla_link::mailbox::messages::{Batch, Cursor, Denial, Envelope, MAX_BATCH, POLL_WAIT};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, OwnedSemaphorePermit};
@@ -50,14 +50,14 @@ struct Queue {
     bytes: usize,
     /// The id before the first envelope's.
     after: Cursor,
-    reader: Turn,
+    reader: ReadingTurn,
     /// Unset while a WebSocket is reading.
     expires: Option<Instant>,
 }
 
 /// The right to read a mailbox, until another reader comes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Turn(u64);
+pub struct ReadingTurn(u64);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Delivery {
@@ -72,7 +72,7 @@ impl Mailbox {
         let after =
             Cursor { series: getrandom::u32().expect("the system has a source of randomness"), id: 0 };
         let expires = Some(Instant::now() + UNPOLLED);
-        let queue = Queue { envelopes: VecDeque::new(), bytes: 0, after, reader: Turn(0), expires };
+        let queue = Queue { envelopes: VecDeque::new(), bytes: 0, after, reader: ReadingTurn(0), expires };
         let rate = if label.host.is_some() { VIEWER_RATE } else { HOST_RATE };
         Self {
             label,
@@ -84,8 +84,8 @@ impl Mailbox {
     }
 
     /// Checks a request from its owner.
-    pub fn reopen(&self, label: Label) -> Result<(), Refusal> {
-        self.charge(0).and(if label == self.label { Ok(()) } else { Err(Refusal::Superseded) })
+    pub fn reopen(&self, label: Label) -> Result<(), Denial> {
+        self.charge(0).and(if label == self.label { Ok(()) } else { Err(Denial::Superseded) })
     }
 
     /// Turns its reader away, and any that comes later.
@@ -99,9 +99,9 @@ impl Mailbox {
     }
 
     /// Counts something that the owner sent against its rate.
-    pub fn charge(&self, bytes: usize) -> Result<(), Refusal> {
+    pub fn charge(&self, bytes: usize) -> Result<(), Denial> {
         let cost = NonZeroU32::MIN.saturating_add((bytes >> 10) as u32);
-        self.rate.check_n(cost).ok().and_then(Result::ok).ok_or(Refusal::Rate)
+        self.rate.check_n(cost).ok().and_then(Result::ok).ok_or(Denial::Rate)
     }
 
     /// Adds an envelope with its share of the relay's memory, and says whether there was room for it.
@@ -121,7 +121,7 @@ impl Mailbox {
     }
 
     /// Acknowledges up to `cursor`, and takes over from any earlier reader.
-    pub fn take_turn(&self, cursor: Option<Cursor>, delivery: Delivery) -> Turn {
+    pub fn take_turn(&self, cursor: Option<Cursor>, delivery: Delivery) -> ReadingTurn {
         let mut queue = self.queue.lock();
         if let Some(cursor) = cursor.filter(|cursor| cursor.series == queue.after.series) {
             match cursor.id.saturating_sub(queue.after.id) as usize {
@@ -137,12 +137,12 @@ impl Mailbox {
     }
 
     /// Waits until there is something to read. Cancel safe.
-    pub async fn filled(&self, turn: Turn) -> Result<(), Refusal> {
+    pub async fn filled(&self, turn: ReadingTurn) -> Result<(), Denial> {
         loop {
             let changed = self.changed.notified();
             match &*self.queue.lock() {
                 queue if queue.reader != turn || self.closed.is_cancelled() => {
-                    return Err(Refusal::Superseded);
+                    return Err(Denial::Superseded);
                 }
                 queue if !queue.envelopes.is_empty() => return Ok(()),
                 _ => {}
@@ -164,7 +164,7 @@ impl Mailbox {
         Batch { after, envelopes }
     }
 
-    pub fn is_read_by(&self, turn: Turn) -> bool {
+    pub fn is_read_by(&self, turn: ReadingTurn) -> bool {
         self.queue.lock().reader == turn && !self.closed.is_cancelled()
     }
 
@@ -232,6 +232,6 @@ mod tests {
         let address = MailboxKey::generate().address();
         let mailbox = Mailbox::new(Label { address, host: Some(address) });
         assert_eq!(mailbox.charge(32 << 10), Ok(()));
-        assert_eq!((0..10_000).try_for_each(|_| mailbox.charge(32 << 10)), Err(Refusal::Rate));
+        assert_eq!((0..10_000).try_for_each(|_| mailbox.charge(32 << 10)), Err(Denial::Rate));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
-use medulla_link::mailbox::messages::Refusal;
+use medulla_link::mailbox::messages::Denial;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -26,7 +26,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn refused(&self, why: &Refusal) {
+    pub fn refused(&self, why: &Denial) {
         self.refusals.get_or_create(&[("reason", format!("{why:?}").to_lowercase())]).inc();
     }
 }

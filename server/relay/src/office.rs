@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use medulla_link::Address;
-use medulla_link::mailbox::messages::{Cursor, Envelope, Letter, MAX_PAYLOAD, Refusal};
+use medulla_link::mailbox::messages::{Cursor, Denial, Envelope, Letter, MAX_PAYLOAD};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep};
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::directory::Directory;
 use crate::gate::Gate;
-use crate::mailbox::{Label, Mailbox, Turn};
+use crate::mailbox::{Label, Mailbox, ReadingTurn};
 use crate::metrics::Metrics;
 use crate::routing::{Parcel, Routing};
 
@@ -45,28 +45,23 @@ impl Office {
     }
 
     /// The mailbox with this label, if it is here.
-    pub fn find(&self, label: Label) -> Result<Option<Arc<Mailbox>>, Refusal> {
+    pub fn find(&self, label: Label) -> Result<Option<Arc<Mailbox>>, Denial> {
         let found = self.directory.lock().get(label.address);
         found.map(|mailbox| mailbox.reopen(label).map(|()| mailbox)).transpose()
     }
 
     /// The same, made here if it is not. `cursor` is how far its owner had read it.
-    pub fn open(
-        &self,
-        label: Label,
-        cursor: Option<Cursor>,
-        client: IpAddr,
-    ) -> Result<Arc<Mailbox>, Refusal> {
+    pub fn open(&self, label: Label, cursor: Option<Cursor>, client: IpAddr) -> Result<Arc<Mailbox>, Denial> {
         let mut directory = self.directory.lock();
         if let Some(mailbox) = directory.get(label.address) {
             return mailbox.reopen(label).map(|()| mailbox);
         }
         if !self.routing.is_connected() {
-            return Err(Refusal::Isolated);
+            return Err(Denial::Isolated);
         }
         self.gate.count_opening(client)?;
         if directory.all().len() >= self.gate.capacity {
-            return Err(Refusal::Full);
+            return Err(Denial::Full);
         }
         let mailbox = Arc::new(Mailbox::new(label));
         self.routing.claim(label.address, mailbox.closed());
@@ -85,9 +80,9 @@ impl Office {
     }
 
     /// Delivers a letter between a host and one of its viewers, or tells the sender that nobody is there.
-    pub fn deliver(&self, sender: &Mailbox, Letter { to, payload }: Letter) -> Result<(), Refusal> {
+    pub fn deliver(&self, sender: &Mailbox, Letter { to, payload }: Letter) -> Result<(), Denial> {
         if payload.len() > MAX_PAYLOAD {
-            return Err(Refusal::Size);
+            return Err(Denial::Size);
         }
         sender.charge(payload.len())?;
         self.metrics.letters.inc();
@@ -133,7 +128,7 @@ impl Office {
     }
 
     /// Removes a mailbox whose reader has left, unless it has another by now.
-    pub fn close(&self, mailbox: &Mailbox, turn: Turn) {
+    pub fn close(&self, mailbox: &Mailbox, turn: ReadingTurn) {
         self.remove_if(mailbox, || mailbox.is_read_by(turn));
     }
 
@@ -212,7 +207,7 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use medulla_link::MailboxKey;
-    use medulla_link::mailbox::messages::{Owner, Role};
+    use medulla_link::mailbox::messages::{Owner, Side};
 
     use super::*;
     use crate::Alone;
@@ -222,29 +217,29 @@ mod tests {
         Office::new(Gate::new(token, capacity), Box::new(Alone), CancellationToken::new())
     }
 
-    fn open(office: &Office, role: Role) -> Result<Arc<Mailbox>, Refusal> {
+    fn open(office: &Office, role: Side) -> Result<Arc<Mailbox>, Denial> {
         let (owner, client) = (Owner { key: MailboxKey::generate(), role }, Ipv4Addr::LOCALHOST.into());
         office.open(office.gate.admit(&owner)?, None, client)
     }
 
-    fn host(token: &str) -> Role {
-        Role::Host { token: Some(token.into()) }
+    fn host(token: &str) -> Side {
+        Side::Host { token: Some(token.into()) }
     }
 
     #[test]
     fn hosts_need_the_token_and_there_must_be_room() {
         let office = office(Some("right"), 2);
-        assert_eq!(open(&office, host("wrong")).err(), Some(Refusal::Token));
-        assert_eq!(open(&office, Role::Host { token: None }).err(), Some(Refusal::Token));
+        assert_eq!(open(&office, host("wrong")).err(), Some(Denial::Token));
+        assert_eq!(open(&office, Side::Host { token: None }).err(), Some(Denial::Token));
         let address = open(&office, host("right")).unwrap().label.address;
-        assert!(open(&office, Role::Viewer(address)).is_ok());
-        assert_eq!(open(&office, Role::Viewer(address)).err(), Some(Refusal::Full));
+        assert!(open(&office, Side::Viewer(address)).is_ok());
+        assert_eq!(open(&office, Side::Viewer(address)).err(), Some(Denial::Full));
     }
 
     #[test]
     fn letters_to_nobody_cannot_fill_the_relay() {
         let office = office(Some("secret"), 9);
-        let viewer = open(&office, Role::Viewer(MailboxKey::generate().address())).unwrap();
+        let viewer = open(&office, Side::Viewer(MailboxKey::generate().address())).unwrap();
         (0..1000).try_for_each(|_| office.deliver(&viewer, Letter { to: None, payload: vec![1] })).unwrap();
         assert_eq!(office.waiting_bytes(), 8 * LETTER_BYTES);
     }
@@ -253,9 +248,9 @@ mod tests {
     fn a_letter_and_the_whole_relay_are_bounded() {
         let office = Office { memory: Semaphore::new(3 * LETTER_BYTES + 3).into(), ..office(None, 9) };
         let host = open(&office, host("")).unwrap();
-        let viewer = open(&office, Role::Viewer(host.label.address)).unwrap();
+        let viewer = open(&office, Side::Viewer(host.label.address)).unwrap();
         let deliver = |size| office.deliver(&viewer, Letter { to: None, payload: vec![0; size] });
-        assert_eq!(deliver(MAX_PAYLOAD + 1), Err(Refusal::Size));
+        assert_eq!(deliver(MAX_PAYLOAD + 1), Err(Denial::Size));
         (0..5).try_for_each(|_| deliver(1)).unwrap();
         assert_eq!((host.read(9, Delivery::Push).envelopes.len(), office.metrics.dropped.get()), (3, 2));
     }

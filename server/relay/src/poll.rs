@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Router, routing};
 use medulla_link::mailbox::messages::{
-    Batch, MAX_BATCH, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
+    Batch, Denial, MAX_BATCH, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post,
 };
 use medulla_model::codec;
 use serde::{Serialize, de::DeserializeOwned};
@@ -25,7 +25,7 @@ pub fn routes() -> Router<Arc<Office>> {
         .route(POST_PATH, routing::post(|office, client, body| answer(office, client, body, post)))
 }
 
-async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<Out, Refusal>>>(
+async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<Out, Denial>>>(
     State(office): State<Arc<Office>>,
     Extension(client): Extension<Client>,
     body: Bytes,
@@ -38,7 +38,7 @@ async fn answer<In: DeserializeOwned, Out: Serialize, F: Future<Output = Result<
     Ok(([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], codec::encode(&outcome)))
 }
 
-pub async fn poll(office: Arc<Office>, client: IpAddr, poll: Poll) -> Result<Batch, Refusal> {
+pub async fn poll(office: Arc<Office>, client: IpAddr, poll: Poll) -> Result<Batch, Denial> {
     let (label, cursor, limit) = (office.gate.admit(&poll.owner)?, poll.cursor, poll.limit as usize);
     let deadline = Instant::now() + POLL_WAIT;
     let mailbox = loop {
@@ -58,15 +58,15 @@ pub async fn poll(office: Arc<Office>, client: IpAddr, poll: Poll) -> Result<Bat
 }
 
 /// All of a mailbox's letters leave from its own relay, which keeps them in order.
-pub async fn post(office: Arc<Office>, _: IpAddr, Post { owner, letters }: Post) -> Result<(), Refusal> {
+pub async fn post(office: Arc<Office>, _: IpAddr, Post { owner, letters }: Post) -> Result<(), Denial> {
     let label = office.gate.admit(&owner)?;
     if letters.len() > MAX_BATCH {
-        return Err(Refusal::Size);
+        return Err(Denial::Size);
     } else if let Some(mailbox) = office.find(label)? {
         return write(&office, &mailbox, letters);
     }
     for letters in letters.chunks(office.routing.batch_limit()) {
-        Errand::Post(letters.into()).forward::<()>(&office, label).await?.ok_or(Refusal::Superseded)?;
+        Errand::Post(letters.into()).forward::<()>(&office, label).await?.ok_or(Denial::Superseded)?;
     }
     Ok(())
 }

@@ -9,12 +9,12 @@ use axum::extract::State;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
 use axum::response::Response;
 use futures_util::{SinkExt, StreamExt};
-use medulla_link::mailbox::messages::{MAX_BATCH, MAX_BODY, MAX_PUSHED, Open, Refusal};
+use medulla_link::mailbox::messages::{Denial, MAX_BATCH, MAX_BODY, MAX_PUSHED, Open};
 use medulla_model::codec;
 use tokio::time::timeout;
 
 use crate::listen::{Client, HANDSHAKE};
-use crate::mailbox::{Delivery, Mailbox, Turn};
+use crate::mailbox::{Delivery, Mailbox, ReadingTurn};
 use crate::office::Office;
 
 /// Clients ping or write well within this. A hidden browser tab's timers may fire only once a minute.
@@ -28,7 +28,7 @@ pub async fn upgrade(
     let limited =
         upgrade.max_message_size(MAX_PUSHED).max_frame_size(MAX_PUSHED).max_write_buffer_size(MAX_BODY);
     limited.read_buffer_size(4 << 10).write_buffer_size(4 << 10).on_upgrade(async move |mut socket| {
-        let close = match serve(&office, &client, &mut socket).await.map_err(Error::downcast::<Refusal>) {
+        let close = match serve(&office, &client, &mut socket).await.map_err(Error::downcast::<Denial>) {
             Err(Ok(refusal)) => {
                 office.metrics.refused(&refusal);
                 CloseFrame { code: close_code::POLICY, reason: refusal.to_string().into() }
@@ -62,7 +62,7 @@ async fn serve(office: &Office, client: &Client, socket: &mut WebSocket) -> Resu
     outcome.unwrap_or(Ok(()))
 }
 
-async fn carry(office: &Office, mailbox: &Mailbox, turn: Turn, socket: &mut WebSocket) -> Result<()> {
+async fn carry(office: &Office, mailbox: &Mailbox, turn: ReadingTurn, socket: &mut WebSocket) -> Result<()> {
     let (mut sink, mut stream) = socket.split();
     let sending = async {
         loop {

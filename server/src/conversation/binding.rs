@@ -15,7 +15,8 @@ use serde_json::Value;
 use super::{codex, file};
 
 /// How long before and after a turn shows on screen its prompt may be recorded.
-const TURN_WINDOW: (Duration, Duration) = (Duration::from_millis(1000), Duration::from_millis(2000));
+const PROMPT_BEFORE_TURN: Duration = Duration::from_secs(1);
+const PROMPT_AFTER_TURN: Duration = Duration::from_secs(2);
 
 /// How much of the end of a rollout is searched for a prompt.
 const TAIL_BYTES: u64 = 3 << 20;
@@ -51,7 +52,7 @@ pub struct Turn {
 impl Turn {
     /// Whether every prompt that could be this turn's has been recorded by now.
     pub fn is_ripe(&self, now: Timestamp) -> bool {
-        self.has_paused || now.since(self.began) >= TURN_WINDOW.1
+        self.has_paused || now.since(self.began) >= PROMPT_AFTER_TURN
     }
 }
 
@@ -141,7 +142,7 @@ impl Agent {
     /// The daemon holds every terminal's rollout, and nothing names the terminal. But this one's turn
     /// must have put its prompt in one of them, so if only one has such a prompt, that is the one.
     fn rollout_of(&self, turn: &Turn, taken: &[PathBuf]) -> Result<PathBuf> {
-        let window = turn.began - TURN_WINDOW.0..turn.began + TURN_WINDOW.1;
+        let window = turn.began - PROMPT_BEFORE_TURN..turn.began + PROMPT_AFTER_TURN;
         let has_prompt = |file: &PathBuf| {
             let tail = file.metadata().map_or(0, |file| file.len().saturating_sub(TAIL_BYTES));
             file::read_batch(file, tail).unwrap_or_default().entries.iter().any(|entry| {

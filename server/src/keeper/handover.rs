@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 use tokio::time::timeout;
 
+use super::kept_tasks::HandedTask;
 use super::protocol::Binary;
-use super::roster::HandedTask;
 
 const VERSION: u32 = 1;
 

@@ -39,11 +39,11 @@ pub struct KeeperLink {
     home: Home,
     /// Taken at the start, as the system's name for it changes once the file is replaced.
     program: PathBuf,
-    connection: watch::Sender<Option<Connection>>,
+    connection: watch::Sender<Option<Contact>>,
     is_dismissed: AtomicBool,
 }
 
-struct Connection {
+struct Contact {
     pid: u32,
     level: Level,
     /// Why it does not run this server's program.
@@ -236,7 +236,7 @@ impl KeeperLink {
                 && writer.send(message).await.is_ok()
             {}
         });
-        self.connection.send_replace(Some(Connection { pid, level, lag, outbox }));
+        self.connection.send_replace(Some(Contact { pid, level, lag, outbox }));
     }
 }
 

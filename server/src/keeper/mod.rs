@@ -3,10 +3,10 @@
 
 mod connection;
 mod handover;
+mod kept_tasks;
 pub mod link;
 pub mod protocol;
 mod revival;
-mod roster;
 mod service;
 mod task;
 

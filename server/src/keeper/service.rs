@@ -14,10 +14,10 @@ use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
 use super::handover::Handover;
+use super::kept_tasks::KeptTasks;
 use super::protocol::{Binary, FromKeeper, Introduction, LEVEL, Particulars, Program, ToKeeper};
 use super::revival::Revival;
-use super::roster::Roster;
-use super::task::{Bulletin, Surroundings};
+use super::task::{Bulletin, Facilities};
 use crate::background;
 use crate::journal::Offset;
 
@@ -31,7 +31,7 @@ struct Keeper {
     home: Home,
     listener: Listener,
     introduction: Introduction,
-    roster: Roster,
+    kept: KeptTasks,
     bulletins: UnboundedReceiver<Bulletin>,
     reaper: Reaper,
     server: Option<Connection>,
@@ -57,17 +57,17 @@ pub async fn run(home: Home, handover: Option<Handover>) -> Result<()> {
     let (is_followed, followed) = watch::channel(false);
     let (children, ceiling) = (Children::default(), Ceiling::own());
     let reaper = Reaper::new(children.clone())?;
-    let mut roster =
-        Roster::new(Surroundings { home: home.clone(), children, ceiling, followed, bulletins: post });
+    let mut kept =
+        KeptTasks::new(Facilities { home: home.clone(), children, ceiling, followed, bulletins: post });
     for task in tasks {
-        roster.take_over(task);
+        kept.take_over(task);
     }
     let release = env!("CARGO_PKG_VERSION").into();
     let mut keeper = Keeper {
         home,
         listener,
         introduction: Introduction { level: LEVEL, release, binary: Binary::own()? },
-        roster,
+        kept,
         bulletins,
         reaper,
         server: None,
@@ -85,7 +85,7 @@ pub async fn run(home: Home, handover: Option<Handover>) -> Result<()> {
 
 impl Keeper {
     async fn serve(&mut self) {
-        while !(self.is_quitting && self.roster.is_empty()) {
+        while !(self.is_quitting && self.kept.is_empty()) {
             tokio::select! {
                 Some(bulletin) = self.bulletins.recv() => self.pass_on(bulletin),
                 Some(message) = async { Some(self.server.as_mut()?.receive().await) } => match message {
@@ -110,7 +110,7 @@ impl Keeper {
                 }
                 Some(error) = async { self.revival.as_mut()?.failure().await } => {
                     tracing::warn!("cannot start a server: {error:#}");
-                    self.is_quitting = self.roster.is_empty();
+                    self.is_quitting = self.kept.is_empty();
                 }
             }
         }
@@ -135,7 +135,7 @@ impl Keeper {
             }
         }
         server.send(&FromKeeper::Introduction(self.introduction.clone().into()));
-        for message in self.roster.opening() {
+        for message in self.kept.opening() {
             server.send(&message);
         }
         self.server = Some(server);
@@ -156,10 +156,10 @@ impl Keeper {
             ToKeeper::Start(id, program, offset, particulars) => {
                 self.start(id, *program, offset, *particulars)
             }
-            ToKeeper::Task(id, directive) => self.roster.direct(id, directive),
-            ToKeeper::Hold(input) => self.roster.hold(*input),
-            ToKeeper::Release(id, input) => self.roster.release(id, input),
-            ToKeeper::Draft(id, has_draft) => self.roster.set_draft(id, has_draft),
+            ToKeeper::Task(id, directive) => self.kept.direct(id, directive),
+            ToKeeper::Hold(input) => self.kept.hold(*input),
+            ToKeeper::Release(id, input) => self.kept.release(id, input),
+            ToKeeper::Draft(id, has_draft) => self.kept.set_draft(id, has_draft),
             ToKeeper::MoveTo(program) => self.move_to(program.as_ref()).await,
             ToKeeper::Quit => self.is_quitting = true,
         }
@@ -169,7 +169,7 @@ impl Keeper {
         if particulars.limits.is_empty() {
             particulars.limits = limits::of_open_files(program.open_files);
         }
-        match self.roster.start(id, program, offset, particulars) {
+        match self.kept.start(id, program, offset, particulars) {
             Ok(shortfalls) if shortfalls.is_empty() => {}
             Ok(shortfalls) => self.tell(&FromKeeper::Shortfall(id, shortfalls.join(", and "))),
             Err(error) => self.tell(&FromKeeper::Failed(id, format!("{error:#}"))),
@@ -179,11 +179,11 @@ impl Keeper {
     /// It returns only if the keeper has to stay. No child is reaped meanwhile, as the main loop waits here.
     async fn move_to(&mut self, program: &Path) {
         tracing::info!("moving to {}", program.display());
-        let (snapshots, _freezes) = self.roster.freeze().await;
+        let (frozen, _freezes) = self.kept.freeze().await;
         while let Ok(bulletin) = self.bulletins.try_recv() {
             self.pass_on(bulletin);
         }
-        let tasks = self.roster.hand_over(snapshots);
+        let tasks = self.kept.hand_over(frozen);
         let handover = Handover::new(self.listener.hand_over(), self.server_program.clone().into(), tasks);
         let Err(error) = handover.pass_to(program).await;
         tracing::warn!("cannot move: {error:#}");
@@ -191,7 +191,7 @@ impl Keeper {
     }
 
     fn pass_on(&mut self, bulletin: Bulletin) {
-        let message = self.roster.note(bulletin);
+        let message = self.kept.note(bulletin);
         self.tell(&message);
     }
 

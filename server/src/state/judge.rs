@@ -6,7 +6,7 @@ use medulla_model::text::one_line;
 use medulla_os::{Process, Tty};
 
 use super::rules::{Attention, Rules};
-use super::view::View;
+use super::screen_text::ScreenText;
 use super::{Activity, Verdict};
 use crate::emulator::StatusReport;
 
@@ -61,7 +61,7 @@ impl Evidence {
 }
 
 /// The program's own report comes first, then its terminal and processes, then rules over its screen.
-pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> View) -> Verdict {
+pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> ScreenText) -> Verdict {
     let Evidence { report, tty, foreground, silent_for } = evidence;
     let verdict =
         |activity, reason: &str| Verdict { activity, question: None, is_agent: false, reason: reason.into() };

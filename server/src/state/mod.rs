@@ -2,16 +2,16 @@
 
 mod judge;
 mod rules;
+mod screen_text;
 #[cfg(test)]
 mod tests;
 mod tracker;
-mod view;
 
 pub use judge::{Evidence, FULL_SCREEN_REST, Foreground, judge};
 use medulla_model::task::State;
 pub use rules::RuleFile;
+pub use screen_text::ScreenText;
 pub use tracker::Tracker;
-pub use view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]

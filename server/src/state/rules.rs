@@ -11,7 +11,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::Activity;
-use super::view::View;
+use super::screen_text::ScreenText;
 
 static BUILT_IN: LazyLock<Vec<Rule>> =
     LazyLock::new(|| parse(include_str!("rules.toml")).expect("the built-in rules are tested"));
@@ -66,7 +66,7 @@ impl TryFrom<String> for Pattern {
 
 impl Rule {
     /// Whether it matches, and if so, where in the view's text the match starts.
-    fn matches(&self, view: &View, attention: Attention) -> Option<usize> {
+    fn matches(&self, view: &ScreenText, attention: Attention) -> Option<usize> {
         let holds = |pattern: &Option<Pattern>, text: Option<&str>| {
             pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.0.is_match(text)))
         };
@@ -81,7 +81,7 @@ impl Rule {
     }
 
     /// The question of a match at `start`.
-    pub fn question(&self, view: &View, start: usize) -> String {
+    pub fn question(&self, view: &ScreenText, start: usize) -> String {
         let named = self.question.as_ref().and_then(|pattern| pattern.0.captures_iter(&view.text).last());
         match named.and_then(|found| found.iter().flatten().last()) {
             Some(question) => question.as_str().into(),
@@ -114,7 +114,7 @@ pub struct Rules {
 
 impl Rules {
     /// The first rule that matches, and where.
-    pub fn find(&self, view: &View, attention: Attention) -> Option<(&Rule, usize)> {
+    pub fn find(&self, view: &ScreenText, attention: Attention) -> Option<(&Rule, usize)> {
         // No built-in rule applies to a program that ignores its terminal, so those never compile them.
         let built_in = if attention == Attention::Nothing { &[][..] } else { &BUILT_IN };
         let built_in = built_in.iter().filter(|rule| self.own.iter().all(|own| own.name != rule.name));

@@ -24,7 +24,7 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     let tty = Tty { takes_keys: true, echo_is_off: true, is_transparent: true, is_being_read: false };
     let foreground = Foreground { names: vec!["ssh".into()], is_bare: false, is_polling: true };
     judge(&Evidence { report, tty, foreground, silent_for: Duration::ZERO }, &Rules::default(), || {
-        View::new(&screen)
+        ScreenText::new(&screen)
     })
 }
 

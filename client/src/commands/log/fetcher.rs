@@ -4,8 +4,8 @@ use anyhow::Result;
 use medulla_model::task::TaskId;
 use medulla_model::transcript::{Block, ChangesQuery, Follow, Rev, SnapshotQuery, Stream};
 
+use super::interleaving::Interleaving;
 use super::printer::Printer;
-use super::timeline::Timeline;
 use crate::session::Session;
 
 pub struct Fetcher {
@@ -35,13 +35,15 @@ impl Fetcher {
         let mut query =
             SnapshotQuery { task, stream: self.stream.unwrap_or(Stream::Output), since: self.cursor, last };
         let blocks = loop {
-            let timeline = Timeline::open(&self.session, query.clone(), self.stream.is_none()).await?;
-            self.printer.learn(vec![timeline.progress().clone()]);
-            (self.cursor, self.head) = (query.since.max(timeline.rev()), timeline.rev());
-            let Some((count, reach)) = last.zip(query.last).filter(|_| timeline.has_conversation()) else {
-                return timeline.read(|block| Ok(self.printer.print(vec![block])?)).await;
+            let interleaving =
+                Interleaving::open(&self.session, query.clone(), self.stream.is_none()).await?;
+            self.printer.learn(vec![interleaving.progress().clone()]);
+            (self.cursor, self.head) = (query.since.max(interleaving.rev()), interleaving.rev());
+            let Some((count, reach)) = last.zip(query.last).filter(|_| interleaving.has_conversation())
+            else {
+                return interleaving.read(|block| Ok(self.printer.print(vec![block])?)).await;
             };
-            match timeline.last(count, reach).await? {
+            match interleaving.last(count, reach).await? {
                 Some(blocks) => break blocks,
                 None => query.last = Some(reach.saturating_mul(8)),
             }

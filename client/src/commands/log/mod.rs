@@ -1,8 +1,8 @@
 mod fetcher;
 mod holding;
+mod interleaving;
 mod pager;
 mod printer;
-mod timeline;
 
 use std::io::{self, IsTerminal};
 

@@ -24,7 +24,7 @@ pub const PING: CallId = 0;
 pub type Answered = Result<Vec<u8>, Refusal>;
 
 /// What the holders of a session ask of it.
-pub enum Errand {
+pub enum DriverInput {
     Call {
         id: CallId,
         message: Vec<u8>,
@@ -91,36 +91,36 @@ impl Exchange {
         self.outgoing.clear();
     }
 
-    pub fn run(&mut self, errand: Errand, now: Instant) {
-        match errand {
-            Errand::Call { id, message, answer } => {
+    pub fn run(&mut self, input: DriverInput, now: Instant) {
+        match input {
+            DriverInput::Call { id, message, answer } => {
                 if self.is_connected {
                     self.outgoing.push(message.clone());
                 }
                 self.calls.insert(id, OpenCall { message, answer });
             }
-            Errand::Cancel(id) => {
+            DriverInput::Cancel(id) => {
                 if self.calls.remove(&id).is_some() {
                     self.send(&Request::Cancel(id));
                 }
             }
-            Errand::Subscribe { task, max_fps, watcher } => {
+            DriverInput::Subscribe { task, max_fps, watcher } => {
                 let stream = self.streams.entry(task).or_insert_with(|| ScreenStream::new(task));
                 let request = stream.add_watcher(watcher, max_fps);
                 self.send(&request);
             }
-            Errand::Drawn { task, seq } => {
+            DriverInput::Drawn { task, seq } => {
                 if let Some(stream) = self.streams.get_mut(&task) {
                     stream.drawn(seq, now);
                 }
             }
-            Errand::Unsubscribe(task) => {
+            DriverInput::Unsubscribe(task) => {
                 if self.streams.get(&task).is_some_and(ScreenStream::is_unwatched) {
                     self.streams.remove(&task);
                     self.send(&Request::Unsubscribe(task));
                 }
             }
-            Errand::Keyboard(keyboard) => self.type_in(keyboard),
+            DriverInput::Keyboard(keyboard) => self.type_in(keyboard),
         }
     }
 

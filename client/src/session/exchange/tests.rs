@@ -19,13 +19,14 @@ fn sent(exchange: &mut Exchange) -> Vec<Request> {
 
 fn call(exchange: &mut Exchange, id: CallId) -> oneshot::Receiver<Answered> {
     let (answer, answered) = oneshot::channel();
-    exchange.run(Errand::Call { id, message: Request::call(id, &Ping {}).encode(), answer }, Instant::now());
+    exchange
+        .run(DriverInput::Call { id, message: Request::call(id, &Ping {}).encode(), answer }, Instant::now());
     answered
 }
 
 fn watch_task(exchange: &mut Exchange) -> watch::Receiver<Latest> {
     let (watcher, latest) = watch::channel(Latest::default());
-    exchange.run(Errand::Subscribe { task: TASK, max_fps: 30, watcher }, Instant::now());
+    exchange.run(DriverInput::Subscribe { task: TASK, max_fps: 30, watcher }, Instant::now());
     latest
 }
 
@@ -47,7 +48,7 @@ fn a_new_connection_is_put_only_the_calls_that_are_still_open() {
     let mut exchange = connected();
     let [mut first, _second, _third] = [1, 2, 3].map(|id| call(&mut exchange, id));
     exchange.receive(Reply::Answer(1, vec![9])).unwrap();
-    exchange.run(Errand::Cancel(2), Instant::now());
+    exchange.run(DriverInput::Cancel(2), Instant::now());
     assert_eq!(first.try_recv(), Ok(Ok(vec![9])));
     assert_eq!(sent(&mut exchange).pop(), Some(Request::Cancel(2)));
 
@@ -61,12 +62,12 @@ fn keys_wait_for_the_next_connection_and_follow_their_attachment() {
     let attach = Keyboard::Attach(TASK, Size::DEFAULT);
     let key = |key: &str| Keyboard::Input { bytes: key.into(), is_typing: true };
     let mut exchange = connected();
-    exchange.run(Errand::Keyboard(attach.clone()), Instant::now());
-    exchange.run(Errand::Keyboard(key("a")), Instant::now());
+    exchange.run(DriverInput::Keyboard(attach.clone()), Instant::now());
+    exchange.run(DriverInput::Keyboard(key("a")), Instant::now());
     assert_eq!(sent(&mut exchange).len(), 2);
 
     exchange.disconnected();
-    exchange.run(Errand::Keyboard(key("b")), Instant::now());
+    exchange.run(DriverInput::Keyboard(key("b")), Instant::now());
     assert_eq!(sent(&mut exchange), []);
     exchange.connected();
     assert_eq!(sent(&mut exchange), [Request::keyboard(&attach), Request::keyboard(&key("b"))]);
@@ -82,9 +83,9 @@ fn only_what_is_drawn_is_acknowledged_and_every_third_frame_promptly() {
     assert_eq!((sent(&mut exchange), exchange.ack_due()), (vec![subscribe(false)], None));
 
     let soon = now + Duration::from_millis(10);
-    exchange.run(Errand::Drawn { task: TASK, seq: 1 }, now);
+    exchange.run(DriverInput::Drawn { task: TASK, seq: 1 }, now);
     assert!(exchange.ack_due() > Some(soon));
-    exchange.run(Errand::Drawn { task: TASK, seq: 4 }, now);
+    exchange.run(DriverInput::Drawn { task: TASK, seq: 4 }, now);
     exchange.acknowledge(soon);
     assert_eq!((sent(&mut exchange), exchange.ack_due()), (vec![Request::Ack { task: TASK, seq: 4 }], None));
 }
@@ -115,7 +116,7 @@ fn watchers_of_one_task_share_a_stream_until_the_last_has_gone() {
 
     for (watcher, expected) in [(first, vec![]), (second, vec![Request::Unsubscribe(TASK)])] {
         drop(watcher);
-        exchange.run(Errand::Unsubscribe(TASK), Instant::now());
+        exchange.run(DriverInput::Unsubscribe(TASK), Instant::now());
         assert_eq!(sent(&mut exchange), expected);
     }
     assert!(!exchange.is_waiting());

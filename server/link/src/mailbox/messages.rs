@@ -1,8 +1,8 @@
 //! What a relay and its clients say to each other, encoded as all of medulla's messages are.
 //!
-//! On a WebSocket the client sends [`Open`] and is answered with a `Result<(), Refusal>`; then it
+//! On a WebSocket the client sends [`Open`] and is answered with a `Result<(), Denial>`; then it
 //! sends [`Letter`]s and is sent [`Envelope`]s. Over HTTP it posts a [`Post`], answered in the same
-//! way, or a [`Poll`], answered with a `Result<Batch, Refusal>`.
+//! way, or a [`Poll`], answered with a `Result<Batch, Denial>`.
 
 use std::time::Duration;
 
@@ -34,12 +34,12 @@ pub struct Owner {
     /// The mailbox's key.
     pub key: MailboxKey,
     /// What the mailbox is for.
-    pub role: Role,
+    pub role: Side,
 }
 
 /// The two kinds of mailbox.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Role {
+pub enum Side {
     /// Exchanges letters with one host.
     Viewer(Address),
     /// Exchanges letters with its viewers.
@@ -130,7 +130,7 @@ pub struct Envelope {
 
 /// Why a relay turns a request down.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub enum Refusal {
+pub enum Denial {
     /// A host gave no token, or the wrong one.
     #[error("the relay wants its token (set MEDULLA_RELAY_TOKEN, or relay_token in config.toml)")]
     Token,

@@ -19,7 +19,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::RelayUrl;
-use messages::{Cursor, Envelope, Letter, Owner, Refusal};
+use messages::{Cursor, Denial, Envelope, Letter, Owner};
 pub use tls::provider as tls_provider;
 
 /// How many letters may wait in each direction.
@@ -115,7 +115,7 @@ impl Line {
         let mut first = pin!(push::open(self));
         let socket = match timeout(POLL_AFTER, &mut first).await {
             Ok(Ok(socket)) => socket,
-            Ok(Err(error)) if error.is::<Refusal>() => return Err(error),
+            Ok(Err(error)) if error.is::<Denial>() => return Err(error),
             tried => tokio::select! {
                 failed = poll::carry(self, outbox) => return failed,
                 socket = async {

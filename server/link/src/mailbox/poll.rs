@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use super::messages::{
-    Batch, Cursor, Letter, MAX_BATCH, MAX_BODY, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post, Refusal,
+    Batch, Cursor, Denial, Letter, MAX_BATCH, MAX_BODY, POLL_PATH, POLL_WAIT, POST_PATH, Poll, Post,
 };
 use super::{Event, Line, OPEN_PATIENCE};
 
@@ -75,7 +75,7 @@ impl Http<'_> {
         let body = codec::encode(body);
         let answer = match self.try_request(path, body.clone(), patience).await {
             // This mailbox's own return to push supersedes a poll, and then there is no second try.
-            Err(_) | Ok(Err(Refusal::Superseded | Refusal::Isolated)) => {
+            Err(_) | Ok(Err(Denial::Superseded | Denial::Isolated)) => {
                 sleep(RETRY).await;
                 self.try_request(path, body, patience).await
             }
@@ -89,7 +89,7 @@ impl Http<'_> {
         path: &str,
         body: Vec<u8>,
         patience: Duration,
-    ) -> Result<Result<T, Refusal>> {
+    ) -> Result<Result<T, Denial>> {
         let request = self.client.post(format!("{}{path}", self.line.relay)).body(body).timeout(patience);
         let mut response = request.send().await?;
         let status = response.status();

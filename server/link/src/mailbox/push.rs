@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config};
 
-use super::messages::{Letter, MAX_BATCH, MAX_BODY, MAX_PUSHED, Open, PUSH_PATH, Refusal};
+use super::messages::{Denial, Letter, MAX_BATCH, MAX_BODY, MAX_PUSHED, Open, PUSH_PATH};
 use super::{Event, Line, OPEN_PATIENCE};
 
 /// After this much silence the relay is pinged; after as much again, the socket is dead.
@@ -35,7 +35,7 @@ pub async fn open(line: &Line) -> Result<Socket> {
         let (mut socket, _) = connect_async_tls_with_config(url, Some(limits), true, Some(tls)).await?;
         let open = Open { owner: line.owner.clone(), cursor: *line.cursor() };
         socket.send(Message::binary(codec::encode(&open))).await?;
-        codec::decode::<Result<(), Refusal>>(&next(&mut socket).await?.into_data())??;
+        codec::decode::<Result<(), Denial>>(&next(&mut socket).await?.into_data())??;
         Ok(socket)
     };
     timeout(OPEN_PATIENCE, opening).await.context("it does not answer")?

@@ -63,10 +63,10 @@ pub(crate) fn shed() {
 
 /// What a child of this process must change in order to have some limits.
 pub(crate) struct Plan {
-    steps: Vec<Step>,
+    steps: Vec<Adjustment>,
 }
 
-struct Step {
+struct Adjustment {
     setting: Setting,
     /// What to say if it is refused.
     shortfall: Option<String>,
@@ -77,7 +77,7 @@ impl Plan {
         let step = |&(name, kind): &(&str, Kind)| {
             let wanted = limits.get(name)?;
             let had = kind.read().filter(|had| had != wanted)?;
-            Some(Step { setting: kind.setting(wanted)?, shortfall: kind.shortfall(name, wanted, &had) })
+            Some(Adjustment { setting: kind.setting(wanted)?, shortfall: kind.shortfall(name, wanted, &had) })
         };
         Self { steps: KINDS.iter().filter_map(step).collect() }
     }

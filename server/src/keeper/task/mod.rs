@@ -2,11 +2,11 @@
 
 mod bulletin;
 mod ending;
+mod frozen;
+mod handle;
 mod input;
 mod launch;
 mod recorder;
-mod remote;
-mod snapshot;
 mod stage;
 
 use std::ffi::OsString;
@@ -15,6 +15,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 pub use bulletin::{Bulletin, Milestone};
 use ending::Ending;
+pub use frozen::FrozenTask;
+use handle::Instruction;
+pub use handle::{Freeze, TaskHandle};
 use input::Input;
 use launch::launch;
 use medulla_local::Home;
@@ -22,9 +25,6 @@ use medulla_model::task::{Exit, TaskId};
 use medulla_os::limits::{Ceiling, Limits};
 use medulla_os::{Children, Exiting, Pty, Spawned, Tree};
 use recorder::Recorder;
-use remote::Instruction;
-pub use remote::{Freeze, Remote};
-pub use snapshot::Snapshot;
 use stage::{Intent, Stage};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
@@ -48,7 +48,7 @@ const OUT_OF_TIME: &str = "the keeper has nearly used up the processor time that
 
 /// What all tasks share with the keeper's main loop.
 #[derive(Clone)]
-pub struct Surroundings {
+pub struct Facilities {
     pub home: Home,
     pub children: Children,
     pub ceiling: Ceiling,
@@ -57,9 +57,9 @@ pub struct Surroundings {
     pub bulletins: UnboundedSender<Bulletin>,
 }
 
-pub struct Task {
+pub struct KeptTask {
     id: TaskId,
-    surroundings: Surroundings,
+    facilities: Facilities,
     /// It has the environment, which waking needs and which is never written to disk.
     program: Program,
     limits: Limits,
@@ -79,23 +79,23 @@ pub struct Task {
     ending: Option<Ending>,
 }
 
-impl Task {
+impl KeptTask {
     /// Starts the program, with a journal from `offset` on.
     pub fn start(
         id: TaskId,
         program: Program,
         limits: Limits,
         offset: Offset,
-        surroundings: Surroundings,
-    ) -> Result<(Remote, Spawned)> {
-        ensure!(!surroundings.ceiling.is_time_nearly_up(), OUT_OF_TIME);
-        let journal = Journal::of(&surroundings.home, id);
+        facilities: Facilities,
+    ) -> Result<(TaskHandle, Spawned)> {
+        ensure!(!facilities.ceiling.is_time_nearly_up(), OUT_OF_TIME);
+        let journal = Journal::of(&facilities.home, id);
         let journal = journal.create(offset).context("cannot create the task's journal")?;
         let (pty, spawned) = launch(&program, &limits)?;
         let mut task = Self {
             id,
-            recorder: Recorder::new(id, journal, surroundings.bulletins.clone()),
-            surroundings,
+            recorder: Recorder::new(id, journal, facilities.bulletins.clone()),
+            facilities,
             program,
             limits,
             input: Input::default(),
@@ -113,10 +113,10 @@ impl Task {
         Ok((task.set_going(), spawned))
     }
 
-    fn set_going(self) -> Remote {
-        let (remote, instructions) = unbounded_channel();
+    fn set_going(self) -> TaskHandle {
+        let (handle, instructions) = unbounded_channel();
         tokio::spawn(self.keep(instructions));
-        Remote(remote)
+        TaskHandle(handle)
     }
 
     async fn keep(mut self, mut instructions: UnboundedReceiver<Instruction>) {
@@ -141,12 +141,12 @@ impl Task {
                 Some(instruction) = instructions.recv() => match instruction {
                     Instruction::Obey(directive) => self.obey(directive),
                     Instruction::Freeze { answer, thawed } => {
-                        answer.send(self.snapshot()).ok();
+                        answer.send(self.frozen()).ok();
                         thawed.await.ok();
                     }
                 },
                 () = async { sleep(ROOM_CHECK_PERIOD).await }, if lacks_room => {}
-                Ok(()) = self.surroundings.followed.changed() => {}
+                Ok(()) = self.facilities.followed.changed() => {}
                 Some(exit) = async { self.exiting.as_mut()?.await.ok() } => self.linger(exit),
                 () = deadline::at(self.linger_until) => self.hang_up(),
                 Some(outcome) = async { self.ending.as_mut()?.round_over().await } => self.end_round(outcome),
@@ -157,7 +157,7 @@ impl Task {
 
     fn has_room(&mut self) -> bool {
         let end = self.recorder.end();
-        if end >= self.room_until && !self.surroundings.home.is_nearly_full() {
+        if end >= self.room_until && !self.facilities.home.is_nearly_full() {
             self.room_until = end + ROOM_CHECK_BYTES;
         }
         end < self.room_until
@@ -165,7 +165,7 @@ impl Task {
 
     /// Whether the keeper can afford to read more. At its limit it would be killed, and every task lost.
     fn has_time(&mut self) -> bool {
-        if !self.is_out_of_time && self.surroundings.ceiling.is_time_nearly_up() {
+        if !self.is_out_of_time && self.facilities.ceiling.is_time_nearly_up() {
             self.is_out_of_time = true;
             self.recorder.record(Event::notice(&format!("output is held, as {OUT_OF_TIME}")));
         }
@@ -173,12 +173,12 @@ impl Task {
     }
 
     fn is_far_ahead(&self) -> bool {
-        self.recorder.end() >= self.consumed + MAX_LEAD && *self.surroundings.followed.borrow()
+        self.recorder.end() >= self.consumed + MAX_LEAD && *self.facilities.followed.borrow()
     }
 
     fn begin_run(&mut self, pty: Pty, pid: u32) {
         self.stage = Stage::Running { pid };
-        self.exiting = Some(self.surroundings.children.watch(pid));
+        self.exiting = Some(self.facilities.children.watch(pid));
         self.pty = Some(pty);
         self.recorder.record(Event::Started { pid });
         self.recorder.record(Event::Resized(self.program.size.into()));
@@ -317,6 +317,6 @@ impl Task {
     }
 
     fn tell_server(&self, message: FromKeeper) {
-        self.surroundings.bulletins.send(Bulletin::ForServer(message)).ok();
+        self.facilities.bulletins.send(Bulletin::ForServer(message)).ok();
     }
 }

@@ -11,7 +11,7 @@ use medulla_os::{Process, Tty, Unknown};
 use super::sight::Sight;
 use crate::conversation::{Follower, names_agent};
 use crate::emulator::StatusReport;
-use crate::state::{Activity, Evidence, Foreground, View, judge};
+use crate::state::{Activity, Evidence, Foreground, ScreenText, judge};
 use crate::task::handle::Task;
 use crate::task::surroundings::Surroundings;
 
@@ -52,7 +52,7 @@ impl Observer {
             foreground: Foreground::of(processes),
             silent_for,
         };
-        let verdict = judge(&evidence, &self.around.rules.rules(), || View::new(&screen));
+        let verdict = judge(&evidence, &self.around.rules.rules(), || ScreenText::new(&screen));
         let is_working = verdict.activity == Activity::Working;
         let is_new_agent = |process: &Process| {
             began.since(process.started_at()) < AGENT_START
@@ -64,7 +64,7 @@ impl Observer {
         if job.is_ok() {
             let is_in_turn = is_working && verdict.is_agent;
             self.follower
-                .observe(&self.around.store, processes, began, is_in_turn, || View::new(&screen).text)
+                .observe(&self.around.store, processes, began, is_in_turn, || ScreenText::new(&screen).text)
                 .await;
         } else {
             self.catch_up().await;

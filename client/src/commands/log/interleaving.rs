@@ -6,12 +6,12 @@ use medulla_model::transcript::{Block, Kind, Part, Progress, Rev, Seq, SnapshotQ
 use super::pager::Pager;
 use crate::session::Session;
 
-pub struct Timeline {
+pub struct Interleaving {
     lines: Pager,
     messages: Option<Pager>,
 }
 
-impl Timeline {
+impl Interleaving {
     /// Opens one stream. If that is the output, the conversation may be `woven` in.
     pub async fn open(session: &Session, query: SnapshotQuery, woven: bool) -> Result<Self> {
         let lines = Pager::open(session, query.clone(), None).await?;

@@ -3,14 +3,14 @@
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
-use super::snapshot::Snapshot;
+use super::frozen::FrozenTask;
 use crate::keeper::protocol::Directive;
 
-pub struct Remote(pub(super) UnboundedSender<Instruction>);
+pub struct TaskHandle(pub(super) UnboundedSender<Instruction>);
 
 pub(super) enum Instruction {
     Obey(Directive),
-    Freeze { answer: oneshot::Sender<Snapshot>, thawed: oneshot::Receiver<()> },
+    Freeze { answer: oneshot::Sender<FrozenTask>, thawed: oneshot::Receiver<()> },
 }
 
 /// Keeps a task from doing anything until it is dropped.
@@ -18,16 +18,16 @@ pub struct Freeze {
     _thaw: oneshot::Sender<()>,
 }
 
-impl Remote {
+impl TaskHandle {
     pub fn direct(&self, directive: Directive) {
         self.0.send(Instruction::Obey(directive)).ok();
     }
 
     /// Halts the task once it has obeyed every directive so far, unless it has ended by then.
-    pub async fn freeze(&self) -> Option<(Snapshot, Freeze)> {
-        let (answer, snapshot) = oneshot::channel();
+    pub async fn freeze(&self) -> Option<(FrozenTask, Freeze)> {
+        let (answer, frozen) = oneshot::channel();
         let (thaw, thawed) = oneshot::channel();
         self.0.send(Instruction::Freeze { answer, thawed }).ok()?;
-        Some((snapshot.await.ok()?, Freeze { _thaw: thaw }))
+        Some((frozen.await.ok()?, Freeze { _thaw: thaw }))
     }
 }

@@ -8,7 +8,7 @@ const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
 /// How far above its options a dialog's question may be.
 const QUESTION_REACH: usize = 20;
 
-pub struct View {
+pub struct ScreenText {
     /// The rows down to the last that shows anything, without side borders or trailing space.
     pub text: String,
     pub title: String,
@@ -20,7 +20,7 @@ pub struct View {
     cols: usize,
 }
 
-impl View {
+impl ScreenText {
     pub fn new(screen: &Screen) -> Self {
         let unboxed =
             |row: String| row.replace(SIDE_BORDERS, " ").replace('\u{a0}', " ").trim_end().to_owned();

@@ -8,16 +8,16 @@ use medulla_os::Descriptor;
 use serde::{Deserialize, Serialize};
 
 use super::protocol::{Directive, FromKeeper, HeldInput, Inventory, Kept, Particulars, Program};
-use super::task::{Bulletin, Freeze, Milestone, Remote, Snapshot, Surroundings, Task};
+use super::task::{Bulletin, Facilities, Freeze, FrozenTask, KeptTask, Milestone, TaskHandle};
 use crate::journal::Offset;
 
-pub struct Roster {
-    surroundings: Surroundings,
+pub struct KeptTasks {
+    facilities: Facilities,
     tasks: HashMap<TaskId, Enrolled>,
 }
 
 struct Enrolled {
-    remote: Remote,
+    handle: TaskHandle,
     notes: Notes,
 }
 
@@ -34,19 +34,19 @@ struct Notes {
 #[derive(Serialize, Deserialize)]
 pub struct HandedTask {
     notes: Notes,
-    snapshot: Snapshot,
+    frozen: FrozenTask,
 }
 
 impl HandedTask {
     /// What must stay open for it.
     pub fn descriptors(&self) -> impl Iterator<Item = Descriptor> {
-        self.snapshot.descriptors()
+        self.frozen.descriptors()
     }
 }
 
-impl Roster {
-    pub fn new(surroundings: Surroundings) -> Self {
-        Self { surroundings, tasks: HashMap::new() }
+impl KeptTasks {
+    pub fn new(facilities: Facilities) -> Self {
+        Self { facilities, tasks: HashMap::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -63,35 +63,35 @@ impl Roster {
     ) -> Result<Vec<String>> {
         ensure!(!self.tasks.contains_key(&id), "its last run is still ending; try again");
         let (command, cwd, size) = (program.command.clone(), program.cwd.clone(), program.size);
-        let (remote, spawned) = Task::start(id, program, limits, journal_end, self.surroundings.clone())?;
+        let (handle, spawned) = KeptTask::start(id, program, limits, journal_end, self.facilities.clone())?;
         let kept = Kept { id, name, parent, command, cwd, size, pid: Some(spawned.pid) };
         let notes = Notes { kept, journal_end, held: Vec::new(), has_draft: false };
-        self.tasks.insert(id, Enrolled { remote, notes });
+        self.tasks.insert(id, Enrolled { handle, notes });
         Ok(spawned.shortfalls)
     }
 
     /// Halts every task, for as long as its [`Freeze`] is kept.
-    pub async fn freeze(&self) -> (HashMap<TaskId, Snapshot>, Vec<Freeze>) {
-        let (mut snapshots, mut freezes) = (HashMap::new(), Vec::new());
+    pub async fn freeze(&self) -> (HashMap<TaskId, FrozenTask>, Vec<Freeze>) {
+        let (mut frozen, mut freezes) = (HashMap::new(), Vec::new());
         for (&id, task) in &self.tasks {
-            if let Some((snapshot, freeze)) = task.remote.freeze().await {
-                snapshots.insert(id, snapshot);
+            if let Some((task, freeze)) = task.handle.freeze().await {
+                frozen.insert(id, task);
                 freezes.push(freeze);
             }
         }
-        (snapshots, freezes)
+        (frozen, freezes)
     }
 
-    /// Joins snapshots to their notes, which must have taken in every bulletin by now.
-    pub fn hand_over(&self, snapshots: HashMap<TaskId, Snapshot>) -> Vec<HandedTask> {
-        let join = |(id, snapshot)| Some(HandedTask { notes: self.tasks.get(&id)?.notes.clone(), snapshot });
-        snapshots.into_iter().filter_map(join).collect()
+    /// Joins frozen tasks to their notes, which must have taken in every bulletin by now.
+    pub fn hand_over(&self, frozen: HashMap<TaskId, FrozenTask>) -> Vec<HandedTask> {
+        let join = |(id, frozen)| Some(HandedTask { notes: self.tasks.get(&id)?.notes.clone(), frozen });
+        frozen.into_iter().filter_map(join).collect()
     }
 
-    pub fn take_over(&mut self, HandedTask { notes, snapshot }: HandedTask) {
+    pub fn take_over(&mut self, HandedTask { notes, frozen }: HandedTask) {
         let id = notes.kept.id;
-        match Task::take_over(snapshot, self.surroundings.clone()) {
-            Ok(remote) => drop(self.tasks.insert(id, Enrolled { remote, notes })),
+        match KeptTask::take_over(frozen, self.facilities.clone()) {
+            Ok(handle) => drop(self.tasks.insert(id, Enrolled { handle, notes })),
             Err(error) => tracing::error!(task = %id, "cannot take it over: {error:#}"),
         }
     }
@@ -101,7 +101,7 @@ impl Roster {
         if let Directive::Resize(size) = directive {
             task.notes.kept.size = size;
         }
-        task.remote.direct(directive);
+        task.handle.direct(directive);
     }
 
     pub fn hold(&mut self, input: HeldInput) {
@@ -174,7 +174,7 @@ mod tests {
     #[tokio::test]
     async fn an_opening_has_each_task_and_each_held_input_in_a_message_of_its_own() {
         let directory = tempfile::tempdir().unwrap();
-        let mut roster = Roster::new(Surroundings {
+        let mut kept = KeptTasks::new(Facilities {
             home: Home::at(directory.path()),
             children: Children::default(),
             ceiling: Ceiling::own(),
@@ -184,16 +184,15 @@ mod tests {
         let (task, size) = (TaskId(1), Size::DEFAULT.into());
         let command = vec!["/bin/true".into()];
         let program = Program { command, cwd: "/".into(), env: Vec::new(), umask: 0, open_files: 9, size };
-        roster
-            .start(task, program, 0, Particulars { name: Some("t".into()), ..Particulars::default() })
+        kept.start(task, program, 0, Particulars { name: Some("t".into()), ..Particulars::default() })
             .unwrap();
         for id in [1, 2, 1, 3] {
-            roster.hold(HeldInput { id, task, text: None, keys: Vec::new() });
+            kept.hold(HeldInput { id, task, text: None, keys: Vec::new() });
         }
-        roster.release(task, 2);
-        roster.set_draft(task, true);
+        kept.release(task, 2);
+        kept.set_draft(task, true);
 
-        let opening: Vec<_> = roster.opening().collect();
+        let opening: Vec<_> = kept.opening().collect();
         let [FromKeeper::Kept(kept), FromKeeper::Held(a), FromKeeper::Held(b), FromKeeper::Inventory(last)] =
             &opening[..]
         else {

@@ -10,12 +10,12 @@ use tokio::time::Instant;
 use super::ending::Ending;
 use super::input::Input;
 use super::recorder::{HandedRecorder, Recorder};
-use super::{Intent, LINGER, Remote, Stage, Surroundings, Task};
+use super::{Facilities, Intent, KeptTask, LINGER, Stage, TaskHandle};
 use crate::journal::{Journal, Offset};
 use crate::keeper::protocol::Program;
 
 #[derive(Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct FrozenTask {
     id: TaskId,
     program: Program,
     limits: Limits,
@@ -31,22 +31,22 @@ pub struct Snapshot {
     is_being_ended: bool,
 }
 
-impl Snapshot {
+impl FrozenTask {
     /// What must stay open for it.
     pub fn descriptors(&self) -> impl Iterator<Item = Descriptor> {
         [Some(self.recorder.segment), self.master, self.slave].into_iter().flatten()
     }
 }
 
-impl Task {
+impl KeptTask {
     /// No child may be reaped from now on, or its status would be in neither this nor the kernel.
-    pub(super) fn snapshot(&mut self) -> Snapshot {
+    pub(super) fn frozen(&mut self) -> FrozenTask {
         if let Some(exit) = self.exiting.as_mut().and_then(|exiting| exiting.try_recv().ok()) {
             self.linger(exit);
             self.move_on();
         }
         let (master, slave) = self.pty.as_ref().map(Pty::descriptors).unzip();
-        Snapshot {
+        FrozenTask {
             id: self.id,
             program: self.program.clone(),
             limits: self.limits.clone(),
@@ -63,31 +63,30 @@ impl Task {
     }
 
     /// Carries on from where another keeper's task was.
-    pub fn take_over(snapshot: Snapshot, surroundings: Surroundings) -> Result<Remote> {
-        let Snapshot { id, stage, is_being_ended, .. } = snapshot;
-        let journal = Journal::of(&surroundings.home, id);
-        let slave = snapshot.slave.map(Descriptor::inherit).transpose()?;
-        let pty =
-            snapshot.master.map(|master| Pty::from_descriptors(master.inherit()?, slave)).transpose()?;
+    pub fn take_over(frozen: FrozenTask, facilities: Facilities) -> Result<TaskHandle> {
+        let FrozenTask { id, stage, is_being_ended, .. } = frozen;
+        let journal = Journal::of(&facilities.home, id);
+        let slave = frozen.slave.map(Descriptor::inherit).transpose()?;
+        let pty = frozen.master.map(|master| Pty::from_descriptors(master.inherit()?, slave)).transpose()?;
         let task = Self {
             id,
-            program: snapshot.program,
-            limits: snapshot.limits,
-            recorder: Recorder::take_over(id, &journal, snapshot.recorder, surroundings.bulletins.clone())?,
-            input: snapshot.input,
-            consumed: snapshot.consumed,
+            program: frozen.program,
+            limits: frozen.limits,
+            recorder: Recorder::take_over(id, &journal, frozen.recorder, facilities.bulletins.clone())?,
+            input: frozen.input,
+            consumed: frozen.consumed,
             room_until: 0,
             is_out_of_time: false,
-            intent: snapshot.intent,
+            intent: frozen.intent,
             stage,
             exiting: match stage {
-                Stage::Running { pid } => Some(surroundings.children.watch(pid)),
+                Stage::Running { pid } => Some(facilities.children.watch(pid)),
                 _ => None,
             },
             linger_until: matches!(stage, Stage::Lingering { .. }).then(|| Instant::now() + LINGER),
             pty,
-            ending: snapshot.tree.map(if is_being_ended { Ending::begin } else { Ending::between_rounds }),
-            surroundings,
+            ending: frozen.tree.map(if is_being_ended { Ending::begin } else { Ending::between_rounds }),
+            facilities,
         };
         Ok(task.set_going())
     }
