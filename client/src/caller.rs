@@ -40,7 +40,7 @@ pub fn inherit(task: TaskId) -> Result<Invocation> {
 }
 
 /// Prints the name of a task that has started, and says what it could not inherit.
-pub fn announce(Started { task, shortfall }: Started) -> io::Result<TaskInfo> {
+pub fn announce(Started { task, shortfall, advice }: Started) -> io::Result<TaskInfo> {
     if let Some(shortfall) = shortfall {
         say!(
             "medulla: '{}' is running, but {}, because of how the keeper was started; \
@@ -48,6 +48,9 @@ pub fn announce(Started { task, shortfall }: Started) -> io::Result<TaskInfo> {
             task.name,
             printable(&shortfall)
         );
+    }
+    if let Some(advice) = advice {
+        say!("medulla: {}", printable(&advice));
     }
     writeln!(io::stdout(), "{}", task.name)?;
     Ok(task)

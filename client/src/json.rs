@@ -9,7 +9,7 @@ use medulla_model::screen::{Color, Run, Screen, Underline};
 use medulla_model::share::{Scope, ShareInfo};
 use medulla_model::task::{State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::{Block, Kind, Part, Rev, Seq, styled};
+use medulla_model::transcript::{Block, Kind, MessageKind, Part, Rev, Seq, styled};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -72,6 +72,7 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
         "state": info.state.name(),
         "state_since": AsString(info.state_since),
         "question": info.question,
+        "agent": info.agent,
         "pid": info.pid,
         "exit_code": exit_code,
         "signal": signal,
@@ -121,6 +122,10 @@ struct JsonPart<'a> {
     kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    is_error: Option<bool>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     continues: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -150,6 +155,10 @@ pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl S
             (_, None) => "output",
         },
         text: block.kind.has_text().then(|| styled::plain(part.text)),
+        call_id: message.and_then(|message| message.call_id.as_deref()),
+        is_error: message
+            .filter(|message| message.kind == MessageKind::ToolResult)
+            .map(|result| result.is_error),
         continues: part.continues,
         deleted,
         created_at: AsString(part.created_at),

@@ -3,6 +3,7 @@
 //! The keeper owns the ptys and writes a journal of each. The server is a projection of those
 //! journals: it can die at any moment, and its successor carries on from the last commit.
 
+mod agents;
 mod api;
 mod background;
 mod conversation;

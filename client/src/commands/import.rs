@@ -10,8 +10,8 @@ use crate::session::Session;
 
 /// Make a finished task of an agent's session file
 ///
-/// Takes the .jsonl files of Claude Code and its subagents (under ~/.claude/projects) and of Codex
-/// (under ~/.codex/sessions). Importing a file again updates its task. Prints the task's name.
+/// Takes a session file of Claude Code, Codex, Gemini CLI, pi or Copilot CLI, or opencode's
+/// database. Importing a session again updates its task. Prints the task's name.
 #[derive(Debug, clap::Args)]
 #[command(after_help = r#"Example:
   echo '{"type":"user","uuid":"1","sessionId":"s","message":{"content":"hello"}}' >chat.jsonl
@@ -24,14 +24,22 @@ pub struct Import {
     /// Name the task [default: the file's name]
     #[arg(short, long)]
     name: Option<TaskName>,
+
+    /// The session to take, from a file that has several
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
 }
 
 impl Import {
     pub async fn execute(self) -> Result<()> {
         let file =
             self.file.canonicalize().with_context(|| format!("cannot import {}", self.file.display()))?;
-        let import =
-            calls::Import { id: TaskId::from_random(getrandom::u64()?), name: self.name, file: file.into() };
+        let import = calls::Import {
+            id: TaskId::from_random(getrandom::u64()?),
+            name: self.name,
+            file: file.into(),
+            session: self.session,
+        };
         let calls::Imported { task, unreadable } = Session::local().call(import).await?;
         if unreadable > 0 {
             say!("medulla: lines that are not JSON records were left out: {unreadable}");

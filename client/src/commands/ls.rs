@@ -78,7 +78,7 @@ impl Ls {
         }
         let asks = listing.tasks.iter().any(|(_, task, _)| task.question.is_some());
         let last = if asks { "QUESTION OR COMMAND" } else { "COMMAND" };
-        let mut table = Table::new(["NAME", "STATE", "AGE", "ID", "SIZE", "SHARED", last]);
+        let mut table = Table::new(["NAME", "STATE", "AGE", "AGENT", "ID", "SIZE", "SHARED", last]);
         loop {
             table.write(&mut out, &std::mem::take(&mut listing).rows())?;
             out.flush()?;
@@ -137,12 +137,13 @@ impl Listing {
         self.tasks.iter().map(object).collect()
     }
 
-    fn rows(self) -> Vec<[String; 7]> {
+    fn rows(self) -> Vec<[String; 8]> {
         let task = |(machine, task, size): (Target, TaskInfo, Option<u64>)| {
             [
                 machine.qualify(&task.name),
                 describe::standing(&task),
                 describe::age(now().since(task.state_since)),
+                task.agent.unwrap_or_default(),
                 task.id.to_string(),
                 size.map(describe::size).unwrap_or_default(),
                 task.watchers.map(|count| format!("{count} watching")).unwrap_or_default(),
@@ -150,9 +151,9 @@ impl Listing {
             ]
         };
         let failure = |(machine, error): (Target, Error)| {
-            let (mut row, sighting) = (<[String; 7]>::default(), machine.remote().map(Remote::sighting));
+            let (mut row, sighting) = (<[String; 8]>::default(), machine.remote().map(Remote::sighting));
             (row[0], row[1]) = (machine.qualify(""), "unreachable".into());
-            row[6] = format!("{}: {}", sighting.unwrap_or_default(), Unreachable::reason(&error));
+            row[7] = format!("{}: {}", sighting.unwrap_or_default(), Unreachable::reason(&error));
             row
         };
         self.tasks.into_iter().map(task).chain(self.failures.into_iter().map(failure)).collect()

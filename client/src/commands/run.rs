@@ -92,6 +92,7 @@ impl Run {
             id,
             name: self.name,
             parent,
+            is_parent_named: self.parent.is_some(),
             wakes: self.wake,
             stall_after: self.stall_after,
             park_after,

@@ -36,6 +36,9 @@ pub struct Run {
     pub name: Option<TaskName>,
     /// The task that starts it, ignored if there is no such task.
     pub parent: Option<TaskId>,
+    /// Whether that was named, rather than taken from the caller's environment.
+    #[serde(default)]
+    pub is_parent_named: bool,
     /// Whether an agent is to be told when it, or its children, are done.
     pub wakes: bool,
     /// How long it may work in silence before an event says so.
@@ -53,6 +56,9 @@ pub struct Resume {
     pub task: TaskId,
     /// When it ended, so that a retry does not start it a second time.
     pub ended_at: Timestamp,
+    /// Whether its agent is to begin a new conversation. Only then may the task be a parked one.
+    #[serde(default)]
+    pub afresh: bool,
     /// What it inherits. Its command, directory and size are the task's own.
     pub caller: Invocation,
 }
@@ -115,6 +121,9 @@ pub struct Import {
     /// The file's canonical path.
     #[serde(with = "os_strings")]
     pub file: OsString,
+    /// The id of the session, if the file has several.
+    #[serde(default)]
+    pub session: Option<String>,
 }
 
 /// What came of an [`Import`].
@@ -153,6 +162,9 @@ pub struct Started {
     pub task: TaskInfo,
     /// Those of its caller's limits and priorities that it could not be given, in words.
     pub shortfall: Option<String>,
+    /// What its owner may want to do next.
+    #[serde(default)]
+    pub advice: Option<String>,
 }
 
 /// Stops the server and the keeper.

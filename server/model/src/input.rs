@@ -53,6 +53,11 @@ impl From<Text> for String {
 }
 
 impl Text {
+    /// As it was given, but with line feeds for line ends.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     /// One paste where the program wants pastes marked, and otherwise as if typed.
     pub fn encode(&self, modes: &Modes) -> String {
         match modes.bracketed_paste && !self.0.is_empty() {
@@ -92,6 +97,8 @@ pub struct BadKey;
 impl Key {
     /// The key that submits.
     pub const ENTER: Self = Self { code: Code::Character('\r'), modifiers: 0 };
+    /// Esc.
+    pub const ESCAPE: Self = Self { code: Code::Character('\x1b'), modifiers: 0 };
 
     /// What a terminal in `modes` sends for it.
     pub fn encode(self, modes: &Modes) -> String {

@@ -181,6 +181,9 @@ pub struct TaskInfo {
     pub state_since: Timestamp,
     /// What it is waiting for.
     pub question: Option<String>,
+    /// The name of the agent that runs in it, or that did when it was parked or ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     /// Its program's process id, while that runs.
     pub pid: Option<u32>,
     /// Its program and arguments, with bytes that are not UTF-8 replaced.

@@ -29,7 +29,7 @@ fn a_message_may_gain_fields_roles_and_kinds() {
     let later =
         json!({"call": "c1", "id": "m", "role": "critic", "kind": {"image": {"width": 5}}, "failed": true});
     let blocks = read(&[block(MESSAGE, "one\n", Some(later)), block(OUTPUT, "two\n", None)]).unwrap();
-    let expected = Message { id: "m".into(), role: Role::Unknown, kind: MessageKind::Unknown };
+    let expected = Message::new("m".into(), Role::Unknown, MessageKind::Unknown);
     assert_eq!((&blocks[0].message, blocks[1].text.as_str()), (&Some(expected), "two\n"));
 }
 

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use medulla_model::time::Timestamp;
+use nix::sys::signal::{Signal, killpg};
 use nix::sys::stat::{major, minor};
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{Pid, getsid};
@@ -113,6 +114,13 @@ impl Process {
     /// The process group that has its terminal's foreground.
     pub fn foreground_group(&self) -> i64 {
         self.terminal_group.into()
+    }
+
+    /// Does what `fg` would for the job that has its terminal's foreground.
+    pub fn continue_foreground(&self) {
+        if self.terminal_group > 1 {
+            killpg(Pid::from_raw(self.terminal_group), Signal::SIGCONT).ok();
+        }
     }
 
     /// Its terminal's device, if that is a pty.
@@ -220,7 +228,7 @@ pub fn session_of(pid: u32) -> Option<u32> {
 mod tests {
     use std::process::{Command, Stdio};
 
-    use nix::sys::signal::{Signal, kill};
+    use nix::sys::signal::kill;
     use nix::sys::wait::{Id, WaitPidFlag, waitid};
 
     use super::*;

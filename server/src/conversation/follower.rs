@@ -1,7 +1,4 @@
-//! Keeps one task's conversation up with the session files of the agents that run in it.
-
-use std::path::PathBuf;
-use std::time::Duration;
+//! Keeps one task's conversation up with the sessions of the agents that run in it.
 
 use anyhow::Result;
 use medulla_local::now;
@@ -10,74 +7,101 @@ use medulla_model::time::Timestamp;
 use medulla_os::Process;
 use tokio::task::spawn_blocking;
 
-use super::binding::{Agent, Turn};
-use super::file;
-use crate::store::{OpenSpan, Store};
+use super::store_messages;
+use crate::agents::{Agent, Ambiguity, Binding, Bookmark, Clues, Running, Turn};
+use crate::store::{Circumstances, Span, Store};
 
-/// For how long after a turn begins its screens are searched for its prompt.
-const PROMPT_SHOWN: Duration = Duration::from_secs(1);
+/// What one look at a task has seen of its foreground.
+pub struct Glimpse<'a> {
+    pub at: Timestamp,
+    pub job: &'a [Process],
+    pub running: Option<Running>,
+    pub is_in_turn: bool,
+    pub circumstances: Circumstances,
+}
 
 pub struct Follower {
     task: TaskId,
-    agent: Option<Agent>,
-    /// When the agent was last seen in the foreground.
+    running: Option<Running>,
+    /// The agent that the store names for the task.
+    listed: Option<&'static dyn Agent>,
+    /// When the agent was last seen in the foreground, and when it was last seen between turns.
     seen_at: Timestamp,
+    rested_at: Timestamp,
     /// The last agent to leave the foreground, and when it was last seen to be away. It may only be suspended.
     absence: Option<((u32, u64), Timestamp)>,
-    span: Option<OpenSpan>,
-    /// The newest turn, until it has been matched to a file or found to have none.
+    span: Option<Span>,
+    circumstances: Circumstances,
+    /// The newest turn, until it has been matched to a session or found to have none.
     turn: Option<Turn>,
+    replied_at: Option<Timestamp>,
     has_had_turn: bool,
-    was_working: bool,
-    /// How the file was bound, or why none is.
+    was_in_turn: bool,
+    /// What the store says of whether the last turn's session is unknown, if this has told it.
+    is_astray: Option<bool>,
+    /// How the session was bound, or why none is.
     account: String,
 }
 
+fn identity(process: &Process) -> (u32, u64) {
+    (process.pid, process.start_ticks)
+}
+
 impl Follower {
-    pub fn new(task: TaskId, span: Option<OpenSpan>) -> Self {
+    pub fn new(task: TaskId, listed: Option<&'static dyn Agent>, span: Option<Span>) -> Self {
         let account =
             if span.is_some() { "it was bound before the server restarted" } else { "no agent runs here" };
         Self {
             task,
-            agent: None,
+            running: None,
+            listed,
             seen_at: now(),
+            rested_at: now(),
             absence: None,
+            circumstances: span.as_ref().map(|span| span.circumstances.clone()).unwrap_or_default(),
             span,
             turn: None,
+            replied_at: None,
             has_had_turn: false,
-            was_working: false,
+            was_in_turn: false,
+            is_astray: None,
             account: account.into(),
         }
     }
 
     pub fn has_agent(&self) -> bool {
-        self.agent.is_some()
+        self.running.is_some()
     }
 
     pub fn has_conversation(&self) -> bool {
-        self.agent.is_some() || self.span.is_some()
+        self.running.is_some() || self.span.is_some()
+    }
+
+    /// When its agent last replied.
+    pub fn replied_at(&self) -> Option<Timestamp> {
+        self.replied_at
+    }
+
+    /// Whether a turn has begun that may yet lead to a session.
+    pub fn is_binding(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| !turn.is_closed())
     }
 
     pub fn explanation(&self) -> String {
         match &self.span {
-            Some(span) => format!("{} ({})", span.file.display(), self.account),
+            Some(span) => format!("{} ({})", span.session.file.display(), self.account),
             None => format!("none, so the log has the terminal's lines: {}", self.account),
         }
     }
 
-    /// Notes what was in the foreground at some time, whether it is working, and what it shows.
-    pub async fn observe(
-        &mut self,
-        store: &Store,
-        job: &[Process],
-        at: Timestamp,
-        is_working: bool,
-        shown: impl FnOnce() -> String,
-    ) {
-        let identity = |process: &Process| (process.pid, process.start_ticks);
+    pub async fn observe(&mut self, store: &Store, glimpse: Glimpse<'_>, screen: impl FnOnce() -> String) {
+        let Glimpse { at, job, running, is_in_turn, circumstances } = glimpse;
         let has_left = |agent| !job.iter().any(|process| identity(process) == agent);
-        let followed =
-            self.span.as_ref().map(|span| span.agent).or(self.agent.as_ref().map(|a| identity(&a.process)));
+        let followed = self
+            .span
+            .as_ref()
+            .map(|span| span.process)
+            .or(self.running.as_ref().map(|running| identity(&running.process)));
         if followed.is_some_and(has_left) {
             self.finish(store).await;
         }
@@ -86,29 +110,31 @@ impl Follower {
         {
             self.absence = Some((agent, at));
         }
-        self.agent = Agent::find(job).or(self.agent.take());
-        if self.agent.is_none() {
-            return;
+        if running.is_some() {
+            // A dialog hides the mode, and a process that is leaving has no directory.
+            let known = std::mem::take(&mut self.circumstances);
+            self.circumstances = Circumstances {
+                directory: circumstances.directory.or(known.directory),
+                mode: circumstances.mode.or(known.mode),
+                is_main: circumstances.is_main || known.is_main,
+            };
         }
-        self.seen_at = at;
-        if is_working && !self.was_working {
-            self.turn = Some(Turn { began: self.seen_at, shown: String::new(), has_paused: false });
+        self.running = running.or(self.running.take());
+        if self.running.is_some() {
+            self.note_turn(at, is_in_turn, screen);
+            self.catch_up(store).await;
         }
-        self.was_working = is_working;
-        if let Some(turn) = &mut self.turn {
-            turn.has_paused = !is_working;
-            if self.seen_at.since(turn.began) < PROMPT_SHOWN {
-                turn.shown.extend(shown().chars().filter(|c| !c.is_whitespace()));
-            }
+        // With no job, the task has ended or is parked, and keeps its agent.
+        if !job.is_empty() {
+            self.list_agent(store).await;
         }
-        self.catch_up(store).await;
     }
 
-    /// Binds the file that the agent is writing now, and stores what is new in it.
+    /// Binds the session that the agent is writing now, and stores what is new in it.
     pub async fn catch_up(&mut self, store: &Store) {
         let outcome = async {
-            self.read(store).await?;
             self.bind(store).await?;
+            self.keep_circumstances(store).await?;
             self.read(store).await
         };
         if let Err(error) = outcome.await {
@@ -118,7 +144,7 @@ impl Follower {
 
     /// Stores the rest of the conversation of an agent that has gone.
     pub async fn finish(&mut self, store: &Store) {
-        self.turn.iter_mut().for_each(|turn| turn.has_paused = true);
+        self.turn.iter_mut().for_each(|turn| turn.observe(now(), false, String::new));
         self.catch_up(store).await;
         if self.span.is_some() {
             let (task, until) = (self.task, self.seen_at);
@@ -126,60 +152,106 @@ impl Follower {
             // If the store was failing, it works by now, and no later look will try again.
             self.read(store).await.ok();
         }
-        *self = Self { account: "the agent has left".into(), ..Self::new(self.task, None) };
+        *self = Self { account: "the agent has left".into(), ..Self::new(self.task, self.listed, None) };
+    }
+
+    fn note_turn(&mut self, at: Timestamp, is_in_turn: bool, screen: impl FnOnce() -> String) {
+        self.seen_at = at;
+        if is_in_turn && !self.was_in_turn {
+            self.turn = Some(Turn::new(at, self.rested_at));
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.observe(at, is_in_turn, screen);
+        }
+        self.rested_at = if is_in_turn { self.rested_at } else { at };
+        self.was_in_turn = is_in_turn;
+    }
+
+    async fn list_agent(&mut self, store: &Store) {
+        let is_known = |running: &&Running| {
+            running.is_certain || self.span.is_some() || self.listed == Some(running.agent)
+        };
+        let (task, agent) = (self.task, self.running.as_ref().filter(is_known).map(|running| running.agent));
+        if agent != self.listed && store.write(move |db| db.set_agent(task, agent)).await.is_ok() {
+            self.listed = agent;
+            store.news.roster.announce();
+        }
     }
 
     async fn bind(&mut self, store: &Store) -> Result<()> {
-        let Some(agent) = self.agent.clone() else { return Ok(()) };
-        let (task, is_bound, turn) =
-            (self.task, self.span.is_some(), self.turn.clone().filter(|turn| turn.is_ripe(now())));
-        let taken: Vec<PathBuf> = match turn {
-            Some(_) => store.read(move |db| db.files_bound_elsewhere(task)).await?,
-            None => Vec::new(),
-        };
-        let (process, had_turn) = (agent.process.clone(), turn.is_some());
-        let bound = self.span.as_ref().map(|span| span.file.clone());
-        let search = move || {
-            let resumed = || (!is_bound).then(|| agent.resumed_rollout()).flatten();
-            agent.session_file(bound, turn.as_ref(), &taken).or_else(|why| resumed().ok_or(why))
-        };
-        let found = spawn_blocking(search).await?;
-        self.turn.take_if(|_| had_turn);
+        let Some(running) = self.running.clone() else { return Ok(()) };
+        let (task, turn) = (self.task, self.turn.clone().filter(|turn| turn.is_ripe(now())));
+        let (had_turn, is_last_chance) = (turn.is_some(), turn.as_ref().is_some_and(Turn::is_closed));
+        let taken =
+            if had_turn { store.read(move |db| db.sessions_elsewhere(task)).await? } else { Vec::new() };
+        let clues = Clues { bound: self.span.as_ref().map(|span| span.session.clone()), turn, taken };
+        let searched = running.clone();
+        let mut found = spawn_blocking(move || searched.agent.bind(&searched, &clues)).await?;
+        let is_ambiguous = found.as_ref().is_err_and(|why| why.is::<Ambiguity>());
+        // One that is ambiguous is kept, as the other sessions may yet turn out to be other tasks'.
+        self.turn.take_if(|_| had_turn && found.is_ok() || is_last_chance && !is_ambiguous);
+        if (is_ambiguous || found.is_ok()) && self.is_astray != Some(is_ambiguous) {
+            store.write(move |db| db.set_astray(task, is_ambiguous)).await?;
+            self.is_astray = Some(is_ambiguous);
+        }
+
+        let last = if self.span.is_none() { store.peek(|db| db.last_span(task))? } else { None };
+        let last = last.filter(|last| last.agent == running.agent);
+        if let (Err(_), Some(Span { is_resumed: true, session, .. })) = (&found, &last) {
+            let session = running.agent.locate(session);
+            found = session
+                .map_or(found, |session| Ok(Binding { session, evidence: "it was told to resume it" }));
+        }
         match found {
-            Ok((file, how)) => {
-                if self.span.as_ref().is_none_or(|span| span.file != file) {
-                    let span = OpenSpan { agent: (process.pid, process.start_ticks), file, offset: 0 };
-                    let returned = self.absence.filter(|(agent, _)| *agent == span.agent).map(|(_, at)| at);
-                    let (stored, from) = (span.clone(), returned.unwrap_or(process.started_at()));
-                    store.write(move |db| db.begin_span(task, &stored, from)).await?;
-                    self.span = Some(span);
+            Ok(Binding { session, evidence }) => {
+                if self.span.as_ref().is_none_or(|span| span.session != session) {
+                    // Its file may have been moved, and is then read again from the new place.
+                    self.read(store).await.ok();
+                    let (process, circumstances) = (identity(&running.process), self.circumstances.clone());
+                    let bookmark = Bookmark::default();
+                    let span = Span {
+                        agent: running.agent,
+                        process,
+                        session,
+                        bookmark,
+                        circumstances,
+                        is_resumed: false,
+                    };
+                    let returned = self.absence.filter(|(agent, _)| *agent == process).map(|(_, at)| at);
+                    self.keep(store, span, returned.unwrap_or(running.process.started_at())).await?;
                 }
-                self.account = how.into();
+                self.account = evidence.into();
             }
             // What a turn has shown stands until the next one.
-            Err(why) if !is_bound && (had_turn || !self.has_had_turn) => self.account = why.to_string(),
+            Err(why) if self.span.is_none() && (had_turn || !self.has_had_turn) => {
+                self.account = why.to_string()
+            }
             Err(_) => {}
         }
         self.has_had_turn |= had_turn;
         Ok(())
     }
 
-    async fn read(&mut self, store: &Store) -> Result<()> {
-        let (task, Some(span)) = (self.task, &mut self.span) else { return Ok(()) };
-        loop {
-            let length = span.file.metadata()?.len();
-            if length == span.offset {
-                return Ok(());
+    async fn keep_circumstances(&mut self, store: &Store) -> Result<()> {
+        match self.span.clone().filter(|span| span.circumstances != self.circumstances) {
+            Some(span) => {
+                self.keep(store, Span { circumstances: self.circumstances.clone(), ..span }, self.seen_at)
+                    .await
             }
-            // A file that has shrunk was written anew. What is stored already is known by its ids.
-            let (path, offset) = (span.file.clone(), if length < span.offset { 0 } else { span.offset });
-            let batch = spawn_blocking(move || file::read_batch(&path, offset)).await??;
-            store.write(move |db| db.add_messages(task, &batch.entries, Some(batch.offset))).await?;
-            span.offset = batch.offset;
-            store.news.transcripts.announce();
-            if batch.is_last {
-                return Ok(());
-            }
+            None => Ok(()),
         }
+    }
+
+    async fn keep(&mut self, store: &Store, span: Span, from: Timestamp) -> Result<()> {
+        let task = self.task;
+        self.span = Some(store.write(move |db| db.keep_span(task, &span, from).map(|()| span)).await?);
+        Ok(())
+    }
+
+    async fn read(&mut self, store: &Store) -> Result<()> {
+        let Some(Span { agent, session, bookmark, .. }) = &mut self.span else { return Ok(()) };
+        self.replied_at =
+            store_messages(store, self.task, *agent, session, bookmark).await?.replied_at.or(self.replied_at);
+        Ok(())
     }
 }

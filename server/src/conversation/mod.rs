@@ -1,62 +1,53 @@
-//! Agents' conversations, projected from their own session files.
+//! Tasks' conversations, projected from their agents' own sessions.
 
-mod binding;
-mod claude;
-mod codex;
-pub mod file;
+mod continuation;
 mod follower;
 mod import;
-mod resume;
 
-pub use follower::Follower;
+use anyhow::Result;
+pub use continuation::{can_be_parked, continuation};
+pub use follower::{Follower, Glimpse};
 pub use import::import;
+use medulla_model::task::TaskId;
+use medulla_model::time::Timestamp;
 use medulla_model::transcript::{MessageKind, Role};
-pub use resume::{continuing, names_agent};
-use serde_json::Value;
+use tokio::task::spawn_blocking;
 
-/// A message as one record has it, before it has an id of its own or clean text.
-type Draft = (Role, MessageKind, String);
+use crate::agents::{Agent, Bookmark, Entry, Session};
+use crate::store::Store;
 
-/// The text of a string, or of a list of blocks. A block without text is named.
-fn text_of(content: &Value, separator: &str) -> String {
-    let block = |block: &Value| match (block.as_str().or(block["text"].as_str()), block["type"].as_str()) {
-        (Some(text), _) => text.to_owned(),
-        (None, kind) => format!("[{}]", kind.unwrap_or("attachment")),
-    };
-    match content {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(blocks) => blocks.iter().map(block).collect::<Vec<_>>().join(separator),
-        other => other.to_string(),
-    }
+/// What came of reading a session.
+#[derive(Default)]
+struct Intake {
+    /// How many records could not be read.
+    unreadable: u64,
+    /// When the model last said something, or failed to.
+    replied_at: Option<Timestamp>,
 }
 
-/// A tool call as a person would read it: the tool's name and its main argument, then any others.
-fn describe_call(tool: &str, input: &Value) -> String {
-    const MAIN: [&str; 7] = ["command", "cmd", "file_path", "path", "pattern", "url", "query"];
-    const INCIDENTAL: [&str; 6] = [
-        "description",
-        "justification",
-        "prefix_rule",
-        "replace_all",
-        "sandbox_permissions",
-        "yield_time_ms",
-    ];
-    let plain = |value: &Value| match value {
-        Value::Array(words) if words.iter().all(Value::is_string) => text_of(value, " "),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
-    let Value::Object(fields) = input else { return format!("{tool}: {}", text_of(input, "\n")) };
-    let main = MAIN.into_iter().find(|&name| fields.contains_key(name));
-    let questions =
-        input["questions"].as_array().into_iter().flatten().filter_map(|q| q["question"].as_str());
-    let first = main.map_or_else(|| questions.collect::<Vec<_>>().join(" "), |name| plain(&fields[name]));
-    let others =
-        fields.iter().filter(|(name, _)| Some(name.as_str()) != main && !INCIDENTAL.contains(&name.as_str()));
-    let others = others.map(|(name, value)| format!("\n{name}: {}", plain(value)));
-    [if first.is_empty() { tool.into() } else { format!("{tool}: {first}") }]
-        .into_iter()
-        .chain(others)
-        .collect()
+/// Stores all that a session has after a bookmark, which it moves on.
+async fn store_messages(
+    store: &Store,
+    task: TaskId,
+    agent: &'static dyn Agent,
+    session: &Session,
+    bookmark: &mut Bookmark,
+) -> Result<Intake> {
+    let (session, from, mut intake) = (session.clone(), bookmark.clone(), Intake::default());
+    let mut reading =
+        spawn_blocking(move || agent.read(&session, &from).map(|mut batches| (batches.next(), batches)));
+    while let (Some(batch), mut batches) = reading.await?? {
+        let batch = batch?;
+        reading = spawn_blocking(move || Ok((batches.next(), batches)));
+        let is_reply = |entry: &&Entry| {
+            entry.message.role == Role::Assistant || entry.message.kind == MessageKind::Error
+        };
+        intake.replied_at = batch.entries.iter().rfind(is_reply).map(|reply| reply.at).or(intake.replied_at);
+        intake.unreadable += batch.unreadable;
+        let adding = store
+            .write(move |db| db.add_messages(task, &batch.entries, &batch.bookmark).map(|()| batch.bookmark));
+        *bookmark = adding.await?;
+        store.news.transcripts.announce();
+    }
+    Ok(intake)
 }

@@ -10,6 +10,7 @@ use medulla_model::time::Timestamp;
 use tempfile::TempDir;
 
 use super::*;
+use crate::agents::{AGENTS, Opening};
 use crate::journal::Event;
 use crate::store::Lane;
 
@@ -30,7 +31,14 @@ impl Recorded {
         let store = Arc::new(Store::open(&home.file("medulla.db")).unwrap());
         let created_at = times[0];
         store
-            .write(move |db| db.imported_task(TASK, None, Path::new("task"), "", "", created_at))
+            .write(move |db| {
+                db.imported_task(
+                    TASK,
+                    None,
+                    (AGENTS[0], &Opening::new(Path::new("task"), "", None)),
+                    created_at,
+                )
+            })
             .await
             .unwrap();
         let mut journal = Journal::of(&home, TASK).create(0).unwrap();

@@ -4,18 +4,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use medulla_local::now;
 use medulla_model::control::{Invocation, Resume, Run};
 use medulla_model::task::{TaskId, TaskInfo};
-use tokio::task::spawn_blocking;
 
+use crate::agents;
+use crate::conversation::continuation;
 use crate::emulator::Emulator;
 use crate::journal::{Journal, Offset, Position};
 use crate::keeper::protocol::Particulars;
 use crate::queries::{info, last_commit};
 use crate::store::{Standing, TimeLimits};
-use crate::task::{self, Origin, Surroundings, Task, continuation};
+use crate::task::{self, Origin, Surroundings, Task};
 
 pub async fn run(around: &Arc<Surroundings>, run: Run) -> Result<Option<Arc<Task>>> {
     let id = run.id;
@@ -27,8 +28,12 @@ pub async fn run(around: &Arc<Surroundings>, run: Run) -> Result<Option<Arc<Task
 }
 
 /// Whoever calls this holds the task's recording, so no other resume of it is under way.
-pub async fn resume(around: &Arc<Surroundings>, resume: Resume) -> Result<Option<Arc<Task>>> {
-    let (Resume { task: id, ended_at, caller }, store) = (resume, around.store.clone());
+pub async fn resume(
+    around: &Arc<Surroundings>,
+    resume: Resume,
+    advice: &mut Option<String>,
+) -> Result<Option<Arc<Task>>> {
+    let (Resume { task: id, ended_at, afresh, caller }, store) = (resume, around.store.clone());
     let info = info(&store, id)?;
     if !info.state.has_ended() || info.state_since != ended_at {
         return Ok(around.live.find(id).await);
@@ -36,10 +41,13 @@ pub async fn resume(around: &Arc<Surroundings>, resume: Resume) -> Result<Option
     if let Some(ending) = around.live.get(id) {
         ending.ended().await;
     }
-    let ((command, cwd), limits) = store.peek(|db| Ok((db.command_and_cwd(id)?, db.time_limits(id)?)))?;
+    let ((_, cwd), limits) = store.peek(|db| Ok((db.command_and_cwd(id)?, db.time_limits(id)?)))?;
     let (emulator, committed) = last_commit(&store, &info)?;
     let offset = Journal::of(&around.home, id).clear_start(committed.offset)?;
-    let command = spawn_blocking(move || continuation(&store, id)).await??.unwrap_or(command);
+    let start =
+        continuation(&store, id, afresh).await.with_context(|| format!("cannot resume '{}'", info.name))?;
+    let command = start.command;
+    *advice = start.advice;
     around.store.write(move |db| db.reopen(id, offset)).await?;
 
     let mut process = Invocation { command, cwd: cwd.clone(), size: info.size, ..caller };
@@ -61,6 +69,7 @@ fn launch(
         parent: info.parent,
         standing: Standing::UNSTARTED,
         limits,
+        agent: info.agent.as_deref().and_then(agents::named),
         span: None,
         emulator,
         position: Position { offset, fed: 0 },

@@ -2,6 +2,7 @@
 //!
 //! Each command here runs to its end, even if whoever gave it does not stay for that.
 
+mod detached;
 mod family;
 mod launch;
 mod recovery;
@@ -14,11 +15,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
 use medulla_model::control::{Resume, Run, Send, ServerStatus, Started};
 use medulla_model::share::Scope;
-use medulla_model::task::{TaskId, TaskInfo};
+use medulla_model::task::{State, TaskId, TaskInfo};
 use medulla_os::Tree;
 use tokio::sync::{RwLock, watch};
 use tokio::time::timeout;
 
+use crate::conversation::continuation;
 use crate::keeper::link::{self, Tidings};
 use crate::queries::info;
 use crate::task::{Submission, Surroundings, Task, Untyped};
@@ -87,7 +89,10 @@ impl Registry {
     }
 
     /// Gives the task once its program has started, and what that could not be given of its caller's limits.
-    pub async fn run(self: &Arc<Self>, run: Run) -> Result<Started> {
+    pub async fn run(self: &Arc<Self>, mut run: Run) -> Result<Started> {
+        if let Some(session) = detached::take_session(&mut run.process.env).filter(|_| !run.is_parent_named) {
+            run.parent = detached::task_in(&self.around, &session).await?.or(run.parent);
+        }
         let (registry, id) = (self.clone(), run.id);
         let task =
             tokio::spawn(async move { registry.admit(launch::run(&registry.around, run)).await }).await??;
@@ -95,16 +100,25 @@ impl Registry {
     }
 
     /// The same for an ended task. If it is an agent, that continues its conversation.
-    pub async fn resume(self: &Arc<Self>, resume: Resume) -> Result<Started> {
+    pub async fn resume(self: &Arc<Self>, mut resume: Resume) -> Result<Started> {
+        detached::take_session(&mut resume.caller.env);
         let (registry, id) = (self.clone(), resume.task);
-        self.survivors.require_none(&info(&self.around.store, id)?).await?;
+        let task = info(&self.around.store, id)?;
+        if let Some(parked) =
+            self.around.live.get(id).filter(|_| resume.afresh && task.state == State::Parked)
+        {
+            return self.wake_afresh(&parked).await;
+        }
+        self.survivors.require_none(&task).await?;
         let resuming = async move {
             let _hold = registry.around.recordings.hold(id).await;
-            let task = registry.admit(launch::resume(&registry.around, resume)).await?;
+            let mut advice = None;
+            let task = registry.admit(launch::resume(&registry.around, resume, &mut advice)).await?;
             registry.families.attend(id);
-            anyhow::Ok(task)
+            anyhow::Ok((task, advice))
         };
-        self.once_started(id, tokio::spawn(resuming).await??).await
+        let (task, advice) = tokio::spawn(resuming).await??;
+        Ok(Started { advice, ..self.once_started(id, task).await? })
     }
 
     /// Types a message or keys, and returns once the keeper has them. Those that still wait end with their sender.
@@ -161,22 +175,40 @@ impl Registry {
         Ok(task)
     }
 
+    /// It keeps its environment, and the messages that wait for it.
+    async fn wake_afresh(&self, task: &Task) -> Result<Started> {
+        continuation(&self.around.store, task.id, true).await?;
+        task.wake_afresh();
+        let waking = task.until(|status| status.standing.state != State::Parked);
+        self.around
+            .keeper
+            .answer_within(link::PATIENCE, waking)
+            .await
+            .context("the task has yet to start")?;
+        self.once_started(task.id, None).await
+    }
+
     async fn once_started(&self, id: TaskId, task: Option<Arc<Task>>) -> Result<Started> {
         let Some(task) = task else {
-            return Ok(Started { task: info(&self.around.store, id)?, shortfall: None });
+            return Ok(Started { task: info(&self.around.store, id)?, shortfall: None, advice: None });
         };
         let starting = self.around.keeper.answer_within(link::PATIENCE * 3, task.started());
         let status = starting.await.context("the task has yet to start")?;
         match status.failure {
             Some(failure) => bail!(failure),
-            None => Ok(Started { task: info(&self.around.store, id)?, shortfall: status.shortfall }),
+            None => {
+                Ok(Started { task: info(&self.around.store, id)?, shortfall: status.shortfall, advice: None })
+            }
         }
     }
 
     async fn end_processes(self: Arc<Self>, id: TaskId) -> Result<TaskInfo> {
         let Surroundings { keeper, live, store, .. } = &*self.around;
         let name = info(store, id)?.name;
+        let unknown = || format!("cannot tell what is left of '{name}'");
+        let mut left = Vec::new();
         if let Some(task) = live.find(id).await {
+            detached::interrupt(&task).await;
             let Ok(survivors) = keeper.unless_stopped(timeout(KILL_PATIENCE, task.kill())).await? else {
                 let program =
                     task.status().standing.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
@@ -185,10 +217,10 @@ impl Registry {
             if let Some(survivors) = survivors {
                 bail!("cannot end all of '{name}': {survivors}");
             }
+            left = detached::end_commands(&self.around, id).await.with_context(unknown)?;
         }
         // The keeper ends nothing for a task that had no program by the time that it was told.
-        let left = Tree::new(Some(id), keeper.pid(), None).end().await;
-        let left = left.with_context(|| format!("cannot tell what is left of '{name}'"))?;
+        left.extend(Tree::new(Some(id), keeper.pid(), None).end().await.with_context(unknown)?);
         let left: Vec<_> = left.iter().map(ToString::to_string).collect();
         ensure!(left.is_empty(), "cannot end all of '{name}': {}", left.join(", "));
         // What a lost task had left is in the list.

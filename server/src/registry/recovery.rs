@@ -21,6 +21,7 @@ use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
 use tokio::time::{sleep, timeout};
 
+use crate::agents;
 use crate::journal::Offset;
 use crate::keeper::link::{Opening, Tidings};
 use crate::keeper::protocol::{Directive, Inventory, Kept};
@@ -65,12 +66,13 @@ pub async fn recover(around: &Arc<Surroundings>, Opening { inventory, mut kept, 
             restored => restored?,
         };
         let (limits, span) = around.store.peek(|db| Ok((db.time_limits(id)?, db.open_span(id)?)))?;
-        let TaskInfo { parent, state, pid, question, .. } = info;
+        let TaskInfo { parent, state, pid, question, agent, .. } = info;
         let origin = Origin {
             id,
             parent,
             standing: Standing { state, pid, question },
             limits,
+            agent: agent.as_deref().and_then(agents::named),
             span,
             emulator,
             position,

@@ -1,13 +1,16 @@
 //! Weighs what is known of a task at one moment.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
+use medulla_model::screen::Screen;
 use medulla_model::text::one_line;
 use medulla_os::{Process, Tty};
 
-use super::rules::{Attention, Rules};
+use super::rules::{Attention, Match, Rules, input_box};
 use super::screen_text::ScreenText;
 use super::{Activity, Verdict};
+use crate::agents::Agent;
 use crate::emulator::StatusReport;
 
 const SHELLS: [&str; 12] =
@@ -42,6 +45,9 @@ pub struct Evidence {
     pub report: Option<StatusReport>,
     pub tty: Tty,
     pub foreground: Foreground,
+    /// The agent among those processes, and whether it has ever shown its input box.
+    pub agent: Option<&'static dyn Agent>,
+    pub has_shown_input_box: bool,
     /// How long ago it last printed of its own accord.
     pub silent_for: Duration,
 }
@@ -60,11 +66,31 @@ impl Evidence {
     }
 }
 
+pub fn judge(evidence: &Evidence, rules: &Rules, screen: &Screen) -> Verdict {
+    let view = LazyCell::new(|| ScreenText::new(screen));
+    let verdict = weigh(evidence, rules, || &view);
+    let agent = evidence.agent.or(verdict.agent);
+    if !evidence.tty.takes_keys || verdict.activity == Activity::Waiting {
+        return Verdict { agent, ..verdict };
+    }
+    let input_box = agent.and_then(|agent| input_box(agent, &view));
+    // A message would go to whatever has taken the box's place.
+    if evidence.has_shown_input_box
+        && input_box.is_none()
+        && verdict.activity == Activity::Idle
+        && !view.text.is_empty()
+    {
+        let question = Some("(a view or menu is open)".into());
+        let waiting = Verdict::new(Activity::Waiting, "its agent is at rest, and shows no input box");
+        return Verdict { question, is_agent: true, agent, ..waiting };
+    }
+    Verdict { agent, input_box, ..verdict }
+}
+
 /// The program's own report comes first, then its terminal and processes, then rules over its screen.
-pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> ScreenText) -> Verdict {
-    let Evidence { report, tty, foreground, silent_for } = evidence;
-    let verdict =
-        |activity, reason: &str| Verdict { activity, question: None, is_agent: false, reason: reason.into() };
+fn weigh<'a>(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> &'a ScreenText<'a>) -> Verdict {
+    let Evidence { report, tty, foreground, silent_for, .. } = evidence;
+    let verdict = |activity, reason: &str| Verdict::new(activity, reason);
     let busy = || verdict(Activity::Working, "nothing is reading the terminal");
     match report {
         Some(StatusReport::Working) => {
@@ -82,18 +108,19 @@ pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> ScreenTe
             ..verdict(Activity::Waiting, reason)
         }
     };
-    let ruled = rules.find(&view, evidence.attention()).and_then(|(rule, start)| {
-        let reason = format!("the rule '{}' matches its screen", rule.name);
-        let ruled = match rule.state? {
-            // A program that reads lines asks on the cursor's, whatever menu it has printed above.
-            Activity::Waiting if rule.agent && !tty.takes_keys && view.has_prompt() => {
-                asking(view.line_question(), &reason)
-            }
-            Activity::Waiting => asking(rule.question(&view, start), &reason),
-            activity => verdict(activity, &reason),
-        };
-        Some(Verdict { is_agent: rule.agent && tty.takes_keys, ..ruled })
-    });
+    let ruled =
+        rules.find(view, evidence.attention(), evidence.agent).and_then(|Match { rule, start, agent }| {
+            let reason = format!("the rule '{}' matches its screen", rule.name);
+            let ruled = match rule.state? {
+                // A program that reads lines asks on the cursor's, whatever menu it has printed above.
+                Activity::Waiting if rule.agent && !tty.takes_keys && view.has_prompt() => {
+                    asking(view.line_question(), &reason)
+                }
+                Activity::Waiting => asking(rule.question(view, start), &reason),
+                activity => verdict(activity, &reason),
+            };
+            Some(Verdict { is_agent: rule.agent && tty.takes_keys, agent, ..ruled })
+        });
     let shown_question = ruled.clone().filter(|ruled| ruled.activity == Activity::Waiting);
     match report {
         Some(StatusReport::Blocked(message)) => {
@@ -132,6 +159,9 @@ pub fn judge(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> ScreenTe
         view.cursor_line.as_ref().is_some_and(|line| line.trim_end().ends_with([':', '>', ']', ')']));
     match (is_listening, view.is_alternate && tty.takes_keys) {
         (false, _) => busy(),
+        (true, true) if view.text.is_empty() => {
+            verdict(Activity::Working, "a full-screen program has yet to draw")
+        }
         (true, true) if *silent_for >= FULL_SCREEN_REST => {
             verdict(Activity::Idle, "a full-screen program is at rest")
         }

@@ -2,25 +2,40 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use regex::Regex;
 use serde::Deserialize;
 
 use super::Activity;
+use super::input_box::{InputBox, InputPatterns};
+use super::pattern::Pattern;
 use super::screen_text::ScreenText;
+use crate::agents::{AGENTS, Agent};
 
-static BUILT_IN: LazyLock<Vec<Rule>> =
-    LazyLock::new(|| parse(include_str!("rules.toml")).expect("the built-in rules are tested"));
+/// The built-in rules that are of no one agent.
+static COMMON: LazyLock<File> = LazyLock::new(|| built_in(include_str!("rules.toml")));
+
+/// Those of each of [`AGENTS`], compiled when they are first needed.
+static OF_AGENTS: [OnceLock<File>; AGENTS.len()] = [const { OnceLock::new() }; AGENTS.len()];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
+    input: Option<InputPatterns>,
     #[serde(default)]
     rule: Vec<Rule>,
+}
+
+/// A rule that matches a screen.
+pub struct Match<'a> {
+    pub rule: &'a Rule,
+    /// Where in the screen's text.
+    pub start: usize,
+    /// The agent whose rule it is.
+    pub agent: Option<&'static dyn Agent>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -52,48 +67,53 @@ pub enum Attention {
     Input,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = regex::Error;
-
-    fn try_from(pattern: String) -> Result<Self, regex::Error> {
-        Regex::new(&pattern).map(Self)
-    }
-}
-
 impl Rule {
     /// Whether it matches, and if so, where in the view's text the match starts.
     fn matches(&self, view: &ScreenText, attention: Attention) -> Option<usize> {
         let holds = |pattern: &Option<Pattern>, text: Option<&str>| {
-            pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.0.is_match(text)))
+            pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.is_in(text)))
         };
         let applies = self.state.is_some()
             && attention >= self.needs
             && holds(&self.title, Some(&view.title))
             && holds(&self.cursor_line, view.cursor_line.as_deref());
-        let start = || {
-            self.screen.as_ref().map_or(Some(view.text.len()), |p| p.0.find(&view.text).map(|m| m.start()))
-        };
+        let start =
+            || self.screen.as_ref().map_or(Some(view.text.len()), |pattern| pattern.position_in(&view.text));
         applies.then(start).flatten()
     }
 
     /// The question of a match at `start`.
     pub fn question(&self, view: &ScreenText, start: usize) -> String {
-        let named = self.question.as_ref().and_then(|pattern| pattern.0.captures_iter(&view.text).last());
-        match named.and_then(|found| found.iter().flatten().last()) {
-            Some(question) => question.as_str().into(),
+        match self.question.as_ref().and_then(|pattern| pattern.last_capture(&view.text)) {
+            Some(question) => question.into(),
             None if self.agent => view.question_above(start),
             None => view.line_question(),
         }
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Rule>> {
-    let File { rule: rules } = medulla_local::parse_toml(text)?;
-    for rule in &rules {
+fn built_in(text: &str) -> File {
+    parse(text).expect("the built-in rules are tested")
+}
+
+/// The rules of the agent that is running, or of all if none is known to be, as behind ssh.
+fn files_of(
+    running: Option<&'static dyn Agent>,
+) -> impl Iterator<Item = (&'static dyn Agent, &'static File)> {
+    let wanted = AGENTS
+        .into_iter()
+        .zip(&OF_AGENTS)
+        .filter(move |(agent, _)| running.is_none_or(|running| running == *agent));
+    wanted.map(|(agent, file)| (agent, file.get_or_init(|| built_in(agent.profile().rules))))
+}
+
+pub fn input_box(agent: &'static dyn Agent, screen: &ScreenText) -> Option<InputBox> {
+    files_of(Some(agent)).find_map(|(_, file)| file.input.as_ref()?.read(screen))
+}
+
+fn parse(text: &str) -> Result<File> {
+    let file: File = medulla_local::parse_toml(text)?;
+    for rule in &file.rule {
         let has_pattern = rule.screen.is_some() || rule.title.is_some() || rule.cursor_line.is_some();
         ensure!(
             has_pattern == rule.state.is_some(),
@@ -101,7 +121,7 @@ fn parse(text: &str) -> Result<Vec<Rule>> {
             rule.name
         );
     }
-    Ok(rules)
+    Ok(file)
 }
 
 /// The rules in force.
@@ -113,12 +133,30 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// The first rule that matches, and where.
-    pub fn find(&self, view: &ScreenText, attention: Attention) -> Option<(&Rule, usize)> {
+    /// The first rule that matches: of the user's, then of the agent's, then of the common ones.
+    pub fn find(
+        &self,
+        view: &ScreenText,
+        attention: Attention,
+        running: Option<&'static dyn Agent>,
+    ) -> Option<Match<'_>> {
+        let own = self
+            .own
+            .iter()
+            .find_map(|rule| Some(Match { rule, start: rule.matches(view, attention)?, agent: None }));
         // No built-in rule applies to a program that ignores its terminal, so those never compile them.
-        let built_in = if attention == Attention::Nothing { &[][..] } else { &BUILT_IN };
-        let built_in = built_in.iter().filter(|rule| self.own.iter().all(|own| own.name != rule.name));
-        self.own.iter().chain(built_in).find_map(|rule| Some((rule, rule.matches(view, attention)?)))
+        if own.is_some() || attention == Attention::Nothing {
+            return own;
+        }
+        let of_agents = files_of(running)
+            .take_while(|_| attention == Attention::Input)
+            .map(|(agent, file)| (Some(agent), file));
+        let files = of_agents.chain(std::iter::once_with(|| (None, &*COMMON)));
+        let mut rules = files.flat_map(|(agent, file)| file.rule.iter().map(move |rule| (agent, rule)));
+        rules.find_map(|(agent, rule)| {
+            let is_replaced = self.own.iter().any(|own| own.name == rule.name);
+            Some(Match { rule, start: rule.matches(view, attention).filter(|_| !is_replaced)?, agent })
+        })
     }
 
     pub fn has_own(&self) -> bool {
@@ -157,7 +195,7 @@ impl RuleFile {
     fn load(&self) -> Result<Vec<Rule>> {
         match std::fs::read_to_string(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            text => parse(&text?),
+            text => Ok(parse(&text?)?.rule),
         }
     }
 }

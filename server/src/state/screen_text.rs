@@ -1,6 +1,6 @@
 //! A screen as the rules read it, and the finding of a question on it.
 
-use medulla_model::screen::Screen;
+use medulla_model::screen::{Attributes, Glyph, Row, Screen};
 
 const SIDE_BORDERS: [char; 3] = ['│', '┃', '║'];
 const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
@@ -8,7 +8,7 @@ const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
 /// How far above its options a dialog's question may be.
 const QUESTION_REACH: usize = 20;
 
-pub struct ScreenText {
+pub struct ScreenText<'a> {
     /// The rows down to the last that shows anything, without side borders or trailing space.
     pub text: String,
     pub title: String,
@@ -17,13 +17,15 @@ pub struct ScreenText {
     pub cursor_line: Option<String>,
     pub is_alternate: bool,
     pub is_pasting_marked: bool,
-    cols: usize,
+    screen: &'a Screen,
 }
 
-impl ScreenText {
-    pub fn new(screen: &Screen) -> Self {
-        let unboxed =
-            |row: String| row.replace(SIDE_BORDERS, " ").replace('\u{a0}', " ").trim_end().to_owned();
+fn unboxed(row: String) -> String {
+    row.replace(SIDE_BORDERS, " ").replace('\u{a0}', " ").trim_end().to_owned()
+}
+
+impl<'a> ScreenText<'a> {
+    pub fn new(screen: &'a Screen) -> Self {
         let rows: Vec<_> = screen.rows.iter().map(|row| unboxed(row.text())).collect();
         let (cursor_row, cursor_col) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
         let is_last = rows[cursor_row + 1..].iter().all(String::is_empty);
@@ -43,8 +45,20 @@ impl ScreenText {
             cursor_line,
             is_alternate: screen.modes.alternate_screen,
             is_pasting_marked: screen.modes.bracketed_paste,
-            cols: screen.size.cols().into(),
+            screen,
         }
+    }
+
+    /// The text without what is dim or under a drawn cursor, as hints are. Rules and prompts stay.
+    pub fn vivid(&self) -> String {
+        let is_hint = |glyph: &Glyph<'_>| {
+            glyph.style.attributes.intersects(Attributes::DIM | Attributes::INVERSE)
+                && !glyph.text.starts_with(|c| POINTERS.contains(&c) || ('─'..='▟').contains(&c))
+        };
+        let vivid = |row: &Row| {
+            unboxed(row.glyphs().map(|glyph| if is_hint(&glyph) { " " } else { glyph.text }).collect())
+        };
+        self.screen.rows.iter().map(|row| vivid(row)).collect::<Vec<_>>().join("\n").trim_end().into()
     }
 
     pub fn has_prompt(&self) -> bool {
@@ -82,11 +96,12 @@ impl ScreenText {
 
     /// The last of `lines`, joined to those before it that come within `slack` of the right edge.
     fn unwrapped(&self, lines: &[&str], slack: usize) -> String {
+        let cols = usize::from(self.screen.size.cols());
         let runs_on =
-            |line: &&&str| line.chars().count() + slack > self.cols && line.contains(char::is_alphabetic);
+            |line: &&&str| line.chars().count() + slack > cols && line.contains(char::is_alphabetic);
         let earlier = lines.iter().rev().skip(1).take_while(runs_on).take(3).count();
         let parts = &lines[lines.len().saturating_sub(earlier + 1)..];
-        let gap = |line: &str| if line.chars().count() < self.cols { " " } else { "" };
+        let gap = |line: &str| if line.chars().count() < cols { " " } else { "" };
         parts.iter().flat_map(|line| [line, gap(line)]).collect::<String>().trim().into()
     }
 }

@@ -23,9 +23,15 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     screen.title.retain(|_| is_told);
     let tty = Tty { takes_keys: true, echo_is_off: true, is_transparent: true, is_being_read: false };
     let foreground = Foreground { names: vec!["ssh".into()], is_bare: false, is_polling: true };
-    judge(&Evidence { report, tty, foreground, silent_for: Duration::ZERO }, &Rules::default(), || {
-        ScreenText::new(&screen)
-    })
+    let evidence = Evidence {
+        report,
+        tty,
+        foreground,
+        agent: None,
+        has_shown_input_box: false,
+        silent_for: Duration::ZERO,
+    };
+    judge(&evidence, &Rules::default(), &screen)
 }
 
 #[test]

@@ -15,18 +15,23 @@ const GRACE_AGENT: Duration = Duration::from_secs(3);
 const GRACE_UNSEEN: Duration = Duration::from_secs(1);
 const GRACE_SEEN: Duration = Duration::from_millis(150);
 
+/// How long a busy agent may take to begin the turn that a message has asked for.
+const GRACE_TURN: Duration = Duration::from_secs(10);
+
 pub struct Tracker {
     current: Verdict,
     /// A verdict that differs from the current one, and since when.
     candidate: Option<(Activity, Instant)>,
     /// When input was sent to which the state has yet to answer, and how long that may take.
     unanswered: Option<(Instant, Duration)>,
+    /// When an agent was sent a message to which its session has no reply yet.
+    turn_asked_at: Option<Instant>,
     is_relayed: bool,
 }
 
 impl Tracker {
     pub fn new(current: Verdict) -> Self {
-        Self { current, candidate: None, unanswered: None, is_relayed: false }
+        Self { current, candidate: None, unanswered: None, turn_asked_at: None, is_relayed: false }
     }
 
     pub fn current(&self) -> &Verdict {
@@ -41,6 +46,14 @@ impl Tracker {
     pub fn sent_input(&mut self, now: Instant, is_relayed: bool) {
         let grace = if self.current.is_agent { GRACE_AGENT } else { GRACE_UNSEEN };
         (self.unanswered, self.candidate, self.is_relayed) = (Some((now, grace)), None, is_relayed);
+    }
+
+    pub fn expect_turn(&mut self, now: Instant) {
+        (self.unanswered, self.turn_asked_at) = (Some((now, GRACE_TURN)), Some(now));
+    }
+
+    pub fn saw_reply(&mut self, at: Instant) {
+        self.turn_asked_at.take_if(|asked_at| at >= *asked_at);
     }
 
     pub fn saw_output(&mut self, now: Instant) {
@@ -64,7 +77,7 @@ impl Tracker {
         };
         if verdict.activity == self.current.activity && is_same_question {
             self.candidate = None;
-            self.unanswered.take_if(|(sent, grace)| now >= *sent + *grace);
+            self.end_grace(now);
             self.current = Verdict { question: self.current.question.take(), ..verdict };
             return false;
         }
@@ -75,7 +88,10 @@ impl Tracker {
         let is_confirmed = now >= since + CONFIRM;
         self.candidate = (!is_confirmed).then_some((verdict.activity, since));
         if is_confirmed {
-            (self.current, self.unanswered) = (verdict, None);
+            // An agent may rest for a moment between its start-up, its queue and its turn.
+            let is_early = self.turn_asked_at.is_some() && verdict.is_agent_at_rest();
+            self.unanswered = is_early.then_some((now, GRACE_AGENT));
+            self.current = verdict;
         }
         is_confirmed
     }
@@ -83,7 +99,13 @@ impl Tracker {
     /// There was nothing to judge, so what was about to be believed is not.
     pub fn saw_nothing(&mut self, now: Instant) {
         self.candidate = None;
-        self.unanswered.take_if(|(sent, grace)| now >= *sent + *grace);
+        self.end_grace(now);
+    }
+
+    fn end_grace(&mut self, now: Instant) {
+        if self.unanswered.take_if(|(sent, grace)| now >= *sent + *grace).is_some() {
+            self.turn_asked_at = None;
+        }
     }
 
     /// When another verdict is needed, whatever the task does.
@@ -99,7 +121,7 @@ mod tests {
     use super::*;
 
     fn verdict(activity: Activity) -> Verdict {
-        Verdict { activity, question: None, is_agent: true, reason: String::new() }
+        Verdict { is_agent: true, ..Verdict::new(activity, "") }
     }
 
     #[test]

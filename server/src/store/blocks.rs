@@ -14,8 +14,7 @@ use rusqlite::{Connection, Row, params};
 use zstd::bulk::{Compressor, Decompressor};
 
 /// What [`Packer::block`] needs selected.
-pub const COLUMNS: &str =
-    "last_rev, task, kind, last_id, last_seq, count, continues, data, message_id, role, message_kind";
+pub const COLUMNS: &str = "last_rev, task, kind, last_id, last_seq, count, continues, data, message_id, role, message_kind, call_id, call_title, is_error";
 
 /// The `kind` column is an index into this.
 const KINDS: [Kind; 4] = [Kind::Output, Kind::Retracted, Kind::Removed, Kind::Message];
@@ -71,8 +70,8 @@ impl Packer {
         }
         data.extend_from_slice(block.text.as_bytes());
         let count = block.count();
-        db.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-            params![
+        db.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![
                 after + count,
                 block.task.0,
                 code(block.kind),
@@ -85,8 +84,10 @@ impl Packer {
                 block.message.as_ref().map(|message| &message.id),
                 block.message.as_ref().map(|message| message.role.name()),
                 block.message.as_ref().map(|message| message.kind.name()),
-            ],
-        )?;
+                block.message.as_ref().and_then(|message| message.call_id.as_ref()),
+                block.message.as_ref().and_then(|message| message.call.as_ref()),
+                block.message.as_ref().map(|message| message.is_error),
+            ])?;
         Ok(after + count)
     }
 
@@ -119,10 +120,17 @@ fn cut_short(mut text: String) -> String {
     text
 }
 
-fn message(mut id: String, row: &Row<'_>) -> Result<Message> {
-    id.truncate(id.floor_char_boundary(MAX_ID_BYTES));
+fn message(id: String, row: &Row<'_>) -> Result<Message> {
     let name = |column| row.get::<_, String>(column).map(serde_json::Value::from);
-    Ok(Message { id, role: serde_json::from_value(name(9)?)?, kind: serde_json::from_value(name(10)?)? })
+    let bounded = |id: String| id[..id.floor_char_boundary(MAX_ID_BYTES)].to_owned();
+    Ok(Message {
+        id: bounded(id),
+        role: serde_json::from_value(name(9)?)?,
+        kind: serde_json::from_value(name(10)?)?,
+        call_id: row.get::<_, Option<String>>(11)?.map(bounded),
+        call: row.get(12)?,
+        is_error: row.get::<_, Option<bool>>(13)?.unwrap_or_default(),
+    })
 }
 
 fn read_stamps(data: &[u8]) -> Option<Vec<Stamp>> {

@@ -23,7 +23,7 @@ const RECENT_TASKS: u32 = 100;
 const RECENT_AGE: Duration = Duration::from_hours(24);
 
 fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
-    let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question";
+    let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question, agent";
     db.prepare_cached(&format!("SELECT {columns} FROM tasks {rest}"))?
         .query_and_then(parameters, info)?
         .collect()
@@ -45,6 +45,7 @@ fn info(row: &Row<'_>) -> Result<TaskInfo> {
         created_at: Timestamp(row.get(10)?),
         state_since: Timestamp(ended_at.or(row.get(14)?).unwrap_or(row.get(10)?)),
         question: row.get::<_, Option<String>>(15)?.filter(|_| ended_at.is_none()),
+        agent: row.get(16)?,
         watchers: None,
         survivors: Vec::new(),
         rev: row.get(12)?,

@@ -49,6 +49,7 @@ impl Fixture {
             writer
                 .create(
                     &Run {
+                        is_parent_named: false,
                         id,
                         name: None,
                         parent: None,

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use medulla_model::task::{State, TaskId};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_blocking;
@@ -17,16 +17,17 @@ use super::input::submission::Submission;
 use super::life::{Life, Phase};
 use super::looking::Lookout;
 use super::looking::sight::Sight;
-use super::parking::{continuation, loses_nothing};
+use super::parking::loses_nothing;
 use super::projection::Projection;
 use super::slot::Slot;
 use super::surroundings::Surroundings;
-use crate::conversation::Follower;
+use crate::agents::Agent;
+use crate::conversation::{Follower, continuation};
 use crate::deadline;
 use crate::emulator::Emulator;
 use crate::journal::{Offset, Position};
 use crate::keeper::protocol::{Directive, Receipt, ToKeeper};
-use crate::store::{OpenSpan, Standing, TimeLimits};
+use crate::store::{Span, Standing, TimeLimits};
 
 /// Where the following of a task begins: what the store has of it, and what its keeper does.
 pub struct Origin {
@@ -34,7 +35,8 @@ pub struct Origin {
     pub parent: Option<TaskId>,
     pub standing: Standing,
     pub limits: TimeLimits,
-    pub span: Option<OpenSpan>,
+    pub agent: Option<&'static dyn Agent>,
+    pub span: Option<Span>,
     pub emulator: Emulator,
     /// How much of the journal the emulator has taken in.
     pub position: Position,
@@ -46,8 +48,19 @@ pub struct Origin {
 
 /// Gives a task its owner. It is among the live ones until it has ended.
 pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
-    let Origin { id, parent, standing, limits, span, emulator, position, journal_end, has_draft, held } =
-        origin;
+    let Origin {
+        id,
+        parent,
+        standing,
+        limits,
+        agent,
+        span,
+        emulator,
+        position,
+        journal_end,
+        has_draft,
+        held,
+    } = origin;
     let life = Life::new(&standing, limits, Instant::now());
     let status = watch::Sender::new(Status {
         standing,
@@ -63,7 +76,7 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
     let task = Arc::new(Task { id, parent, display, cues, nudges, status: status.subscribe() });
     let projection = Projection::new(task.clone(), around.clone(), nudged, position, journal_end);
     let actor = Actor {
-        lookout: Lookout::new(task.clone(), around.clone(), Follower::new(id, span), &life),
+        lookout: Lookout::new(task.clone(), around.clone(), Follower::new(id, agent, span), &life),
         typist: Typist::new(task.clone(), around.clone(), has_draft, held),
         task: task.clone(),
         around: around.clone(),
@@ -74,6 +87,7 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
         weighing: Slot::default(),
         waiters: Vec::new(),
         killers: None,
+        is_to_wake_afresh: false,
     };
     around.live.insert(task.clone());
     tokio::spawn(actor.run(projection));
@@ -94,6 +108,7 @@ struct Actor {
     waiters: Vec<Waiter>,
     /// Once it has been told to end, those who want to know what is left of it.
     killers: Option<Vec<oneshot::Sender<String>>>,
+    is_to_wake_afresh: bool,
 }
 
 /// What has been found out before parking or waking.
@@ -120,6 +135,9 @@ impl Actor {
                     let now = Instant::now();
                     if scene.is_some_and(|scene| self.typist.act_on(&scene, &self.life, now)) {
                         self.life.sent_input(now, self.lookout.is_relayed());
+                        if self.typist.queue.has_asked_for_turn() {
+                            self.life.expect_turn(now);
+                        }
                         self.lookout.sent(now);
                     }
                 }
@@ -166,6 +184,7 @@ impl Actor {
                 self.killers.get_or_insert_default().push(killer);
                 self.direct(Directive::Kill);
             }
+            Cue::WakeAfresh => self.is_to_wake_afresh = self.life.phase() == Phase::Parked,
             Cue::Progress => self.made_progress(now),
             Cue::Program(Some(pid)) => self.life.program_started(pid, now),
             Cue::Program(None) => {
@@ -208,8 +227,15 @@ impl Actor {
     }
 
     fn saw(&mut self, sight: &Sight, now: Instant) {
-        if sight.is_agent_starting {
+        // Until its interface is believed, coming to rest would read as its answer to a message.
+        if sight.is_agent_starting || sight.verdict.is_agent_at_rest() && !self.life.is_agent() {
             self.typist.queue.saw_agent_starting(now);
+        }
+        if let Some(input_box) = &sight.verdict.input_box {
+            self.typist.queue.saw_input_box(!input_box.draft.is_empty(), now);
+        }
+        if let Some(at) = sight.reply_age.and_then(|age| now.checked_sub(age)) {
+            self.life.saw_reply(at);
         }
         let was_dormant = self.life.is_dormant();
         if !self.life.observe(sight.pid, sight.sound_verdict(), now) {
@@ -259,8 +285,9 @@ impl Actor {
         }
         let (task, around) = (&self.task, &self.around);
         match (self.life.phase(), self.life.park_at()) {
-            (Phase::Parked, _) if self.typist.wants_waking() => {
-                self.weighing.start(find_way_to_wake(task.clone(), around.clone()));
+            (Phase::Parked, _) if self.typist.wants_waking() || self.is_to_wake_afresh => {
+                let afresh = std::mem::take(&mut self.is_to_wake_afresh);
+                self.weighing.start(find_way_to_wake(task.clone(), around.clone(), afresh));
             }
             (Phase::Running(pid), Some(at)) if at <= now => {
                 self.weighing.start(find_if_parkable(task.clone(), around.clone(), pid));
@@ -342,16 +369,15 @@ impl Actor {
     }
 }
 
-async fn find_way_to_wake(task: Arc<Task>, around: Arc<Surroundings>) -> Finding {
+async fn find_way_to_wake(task: Arc<Task>, around: Arc<Surroundings>, afresh: bool) -> Finding {
     task.display.replayed().await;
-    let finding =
-        spawn_blocking(move || continuation(&around.store, task.id)?.context("it has no conversation"));
-    Finding::WakesBy(finding.await.expect("reading does not panic"))
+    Finding::WakesBy(continuation(&around.store, task.id, afresh).await.map(|start| start.command))
 }
 
 async fn find_if_parkable(task: Arc<Task>, around: Arc<Surroundings>, pid: u32) -> Finding {
     let id = task.id;
     let finding = spawn_blocking(move || loses_nothing(&around.store, id, around.keeper.pid(), pid));
     let is_safe = finding.await.expect("reading does not panic");
+    // The look also brings what is known of its draft and its mode up to date.
     Finding::IsParkable(is_safe && task.look().await.is_some_and(|sight| sight.verdict.is_agent_at_rest()))
 }

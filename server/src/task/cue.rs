@@ -28,6 +28,8 @@ pub enum Cue {
     Detach(KeyboardId),
     /// End its processes. The answer, if there is one, names those that could not be ended.
     Kill(oneshot::Sender<String>),
+    /// If it is parked, start its agent in a new conversation.
+    WakeAfresh,
     /// A descendant has printed, or changed state.
     Progress,
 

@@ -70,6 +70,11 @@ impl Task {
         keyboard
     }
 
+    /// Starts a parked agent in a new conversation.
+    pub fn wake_afresh(&self) {
+        self.tell(Cue::WakeAfresh);
+    }
+
     /// Ends its processes. Gives those that are left, in words, or `None` once it has ended with none.
     pub async fn kill(&self) -> Option<String> {
         let survivors = self.ask(Cue::Kill).await;

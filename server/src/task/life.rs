@@ -168,6 +168,16 @@ impl Life {
         self.tracker.sent_input(now, is_relayed);
     }
 
+    /// That input was a message, for which an agent is going to work.
+    pub fn expect_turn(&mut self, now: Instant) {
+        self.tracker.expect_turn(now);
+    }
+
+    /// Its agent's session has a reply from this time.
+    pub fn saw_reply(&mut self, at: Instant) {
+        self.tracker.saw_reply(at);
+    }
+
     pub fn saw_output(&mut self, at: Instant) {
         self.tracker.saw_output(at);
         self.made_progress(at);
@@ -221,7 +231,7 @@ pub mod tests {
 
     pub fn agent(activity: Activity) -> Verdict {
         let question = (activity == Activity::Waiting).then(|| "Allow?".into());
-        Verdict { activity, question, is_agent: true, reason: String::new() }
+        Verdict { question, is_agent: true, ..Verdict::new(activity, "") }
     }
 
     impl Life {

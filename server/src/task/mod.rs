@@ -25,5 +25,4 @@ pub use cue::Status;
 pub use handle::{Attachment, Task, Updates};
 pub use input::submission::{Precondition, Submission, Untyped};
 pub use live::LiveTasks;
-pub use parking::continuation;
 pub use surroundings::Surroundings;

@@ -88,6 +88,7 @@ fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
         size: Size::new(20, 3).unwrap(),
     };
     sampler.call(Run {
+        is_parent_named: false,
         id: task,
         name: "job".parse().ok(),
         parent: None,
@@ -100,14 +101,14 @@ fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
     let ended_at = sampler.call(Wait { task }).state_since;
     sampler.call(TurnOver { task });
     sampler.call(Until { task, states: vec![State::Idle, State::Exited(Exit::Code(3))] });
-    sampler.call(Resume { task, ended_at, caller: process });
+    sampler.call(Resume { afresh: false, task, ended_at, caller: process });
     sampler.call(Kill { task });
     task
 }
 
 fn import_and_share(sampler: &mut Sampler) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sessions/claude-steer.jsonl");
-    let task = sampler.call(Import { id: TaskId(2), name: None, file: file.into() }).task.id;
+    let task = sampler.call(Import { session: None, id: TaskId(2), name: None, file: file.into() }).task.id;
     let snapshot =
         sampler.call(SnapshotQuery { task, stream: Stream::Conversation, since: 0, last: Some(2) });
     assert!(!sampler.call(snapshot.sealed).blocks.is_empty());

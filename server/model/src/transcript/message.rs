@@ -88,6 +88,22 @@ pub struct Message {
     pub role: Role,
     /// What it is.
     pub kind: MessageKind,
+    /// What a tool's call and its result have in common.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<String>,
+    /// Of a result, the first line of its call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// Whether it is the result of a call that failed, or was denied.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_error: bool,
+}
+
+impl Message {
+    /// One that has nothing to do with a tool.
+    pub fn new(id: String, role: Role, kind: MessageKind) -> Self {
+        Self { id, role, kind, call_id: None, call: None, is_error: false }
+    }
 }
 
 #[cfg(test)]

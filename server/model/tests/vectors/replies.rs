@@ -120,7 +120,17 @@ fn lines(text: &str) -> Block {
 }
 
 fn message(role: Role, kind: MessageKind) -> Block {
-    let (message, stamps) = (Some(Message { id: "m:1".into(), role, kind }), lines("").stamps.split_off(1));
+    let (message, stamps) = (
+        Some(Message {
+            id: "m:1".into(),
+            role,
+            kind,
+            call_id: Some("c".into()),
+            call: Some("Bash: ls".into()),
+            is_error: true,
+        }),
+        lines("").stamps.split_off(1),
+    );
     Block { kind: Kind::Message, id: 0, stamps, continues: false, message, ..lines("one\n\ntwo\n") }
 }
 

@@ -10,6 +10,7 @@ use crate::{NOW, TASK};
 
 pub fn task(state: State) -> TaskInfo {
     TaskInfo {
+        agent: Some("claude".into()),
         id: TASK,
         name: "build".parse().unwrap(),
         state,

@@ -64,6 +64,10 @@ impl Census {
         Ok(census)
     }
 
+    pub fn into_processes(self) -> impl Iterator<Item = Process> {
+        self.processes.into_values()
+    }
+
     /// The processes of a tree, by pid.
     pub fn members(&self, tree: &Tree) -> Result<Vec<Member>, Unknown> {
         let is_marked = |process: &Process| {
@@ -78,7 +82,7 @@ impl Census {
         let mut family: Vec<_> = self.processes.values().filter(is_related).collect();
         family.sort_by_key(|process| process.pid);
 
-        // What has left the terminal and takes connections serves others too: medulla, Codex's daemon, tmux.
+        // What has left the terminal and takes connections serves others too: medulla, an agent's daemon, tmux.
         let (mut serving, mut doubtful) = (HashSet::new(), HashMap::new());
         for process in family.iter().filter(|process| !tree.is_on_terminal(process)) {
             match process.is_listening() {

@@ -57,6 +57,16 @@ impl Tree {
         Self { task, keeper, session, found: Vec::new(), signals_sent: 0 }
     }
 
+    /// The processes that have this in their environment, and their descendants. It may block.
+    pub fn marked(variable: &str, value: &str, keeper: u32) -> Result<Self, Unknown> {
+        let is_marked = |process: &Process| process.variables([variable]) == Ok([Some(value.into())]);
+        let found = Census::take(keeper, &[], false)?.into_processes().filter(is_marked);
+        Ok(Self {
+            found: found.map(|process| Identity::of(&process)).collect(),
+            ..Self::new(None, keeper, None)
+        })
+    }
+
     /// What has been found so far and all else of `task`, to be ended from the first signal on.
     pub fn afresh(self, task: TaskId) -> Self {
         Self { task: Some(task), signals_sent: 0, ..self }

@@ -7,7 +7,7 @@ use rusqlite::{Connection, params};
 use tempfile::TempDir;
 
 use super::*;
-use crate::store::Entry;
+use crate::agents::{AGENTS, Bookmark, Entry, Opening};
 
 const DOOMED: TaskId = TaskId(1);
 const KEPT: TaskId = TaskId(2);
@@ -31,18 +31,23 @@ fn chatter(db: &mut Writer, task: TaskId, round: u64) -> Result<()> {
         let noise = xxhash_rust::xxh3::xxh3_64(&(round * 8 + nth).to_le_bytes());
         let number = round + noise % 16;
         let id = format!("{number}{}", word.repeat(1 + number as usize * 37 % 60));
-        let message = Message { id, role: Role::User, kind: MessageKind::Text };
+        let message = Message::new(id, Role::User, MessageKind::Text);
         Entry { message, at: Timestamp(1), text: round.to_string() }
     };
-    db.add_messages(task, &[entry(0), entry(1)], None)
+    db.add_messages(task, &[entry(0), entry(1)], &Bookmark::default())
 }
 
 /// A store in which the rows of two tasks are mixed, and have often been rewritten.
 async fn mixed_store(directory: &TempDir) -> Store {
     let store = Store::open(&database(directory)).unwrap();
     let fill = |db: &mut Writer| {
-        db.imported_task(DOOMED, None, Path::new("doomed"), "", &WORD.repeat(3000), Timestamp(1))?;
-        db.imported_task(KEPT, None, Path::new("kept"), "", "", Timestamp(1))?;
+        db.imported_task(
+            DOOMED,
+            None,
+            (AGENTS[0], &Opening::new(Path::new("doomed"), &WORD.repeat(3000), None)),
+            Timestamp(1),
+        )?;
+        db.imported_task(KEPT, None, (AGENTS[0], &Opening::new(Path::new("kept"), "", None)), Timestamp(1))?;
         (0..1500).try_for_each(|round| chatter(db, DOOMED, round).and(chatter(db, KEPT, round)))
     };
     store.write(fill).await.unwrap();

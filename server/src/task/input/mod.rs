@@ -1,6 +1,7 @@
 //! Everything that is typed into a task, by whoever: the [`queue`] decides, and the [`Typist`] tells the keeper and
 //! the senders.
 
+mod delivery;
 pub mod keyboards;
 mod queue;
 pub mod submission;
@@ -160,8 +161,9 @@ impl Typist {
         match step {
             Step::Type(id, bytes) => {
                 let input = ToKeeper::Task(self.task.id, Directive::Input(Some(id), bytes.into()));
-                if let Err(error) = self.around.keeper.try_send(input) {
-                    self.queue.discard(id);
+                if let Err(error) = self.around.keeper.try_send(input)
+                    && let Some(id) = self.queue.take_back()
+                {
                     self.answer(id, Err(Untyped::TooLarge(error.to_string())));
                 }
             }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::delivery::{Delivery, Move};
 use super::submission::{Scene, Submission, SubmissionId, Untyped};
 use crate::keeper::protocol::Receipt;
 use crate::state::Activity;
@@ -26,6 +27,9 @@ const TURN_BEGINS_WITHIN: Duration = Duration::from_secs(1);
 /// A person who has pressed no key for this long has stopped typing. What is left may be no more than an arrow key.
 const TYPING_PAUSE: Duration = Duration::from_secs(60);
 
+/// An agent shows what was typed within this time, so only then does an empty input box say anything.
+const ECHO: Duration = Duration::from_millis(500);
+
 /// How soon a submission that is kept is tried again.
 const RETRY: Duration = Duration::from_millis(200);
 
@@ -35,7 +39,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// What the queue's owner is to do.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Hand these bytes to the keeper, and bring back its receipt.
+    /// Hand these bytes to the keeper, and bring back its receipt for this id.
     Type(SubmissionId, String),
     /// Tell its senders. Unless it is held, it has left the queue.
     Answer(SubmissionId, Result<(), Untyped>),
@@ -47,12 +51,21 @@ struct Entry {
     needs_prompt: bool,
     /// Its sender has been told that it is kept. So it is never withdrawn, and waits where another would be refused.
     is_held: bool,
+    /// Its text is in an agent's input box, or on its way there. It is never withdrawn either.
+    delivery: Option<Delivery>,
+}
+
+/// Bytes whose receipt is awaited.
+struct Handed {
+    entry: Entry,
+    /// The keeper takes each id once, so each step of a delivery has its own.
+    id: SubmissionId,
+    bytes: String,
 }
 
 pub struct InputQueue {
     waiting: VecDeque<Entry>,
-    /// The one whose receipt is awaited, with its bytes.
-    handed: Option<(Entry, String)>,
+    handed: Option<Handed>,
     /// Whether something has been typed and not submitted.
     has_draft: bool,
     /// When a person last pressed a key. After a restart, one may just have.
@@ -69,7 +82,7 @@ pub struct InputQueue {
 impl InputQueue {
     /// Takes over the draft and the held submissions of an earlier server.
     pub fn new(has_draft: bool, held: Vec<Submission>, now: Instant) -> Self {
-        let entry = |submission| Entry { submission, needs_prompt: true, is_held: true };
+        let entry = |submission| Entry { submission, needs_prompt: true, is_held: true, delivery: None };
         Self {
             waiting: held.into_iter().map(entry).collect(),
             handed: None,
@@ -96,7 +109,7 @@ impl InputQueue {
     }
 
     pub fn held(&self) -> impl Iterator<Item = &Submission> {
-        let entries = self.handed.iter().map(|(entry, _)| entry).chain(&self.waiting);
+        let entries = self.handed.iter().map(|handed| &handed.entry).chain(&self.waiting);
         entries.filter(|entry| entry.is_held).map(|entry| &entry.submission)
     }
 
@@ -105,14 +118,19 @@ impl InputQueue {
         if let Some(known) = self.waiting.iter_mut().find(|entry| entry.submission.id == submission.id) {
             // Its sender has not heard that it is kept.
             known.is_held = false;
-        } else if self.handed.as_ref().is_none_or(|(entry, _)| entry.submission.id != submission.id) {
+        } else if self.handed.as_ref().is_none_or(|handed| handed.entry.submission.id != submission.id) {
             if self.waiting.len() >= if life.is_dormant() { MAX_WAITING_TO_WAKE } else { MAX_WAITING } {
                 return Err(Untyped::TooMany);
             }
             if self.next_up(life).is_none() {
                 self.moved_at = now;
             }
-            self.waiting.push_back(Entry { submission, needs_prompt: life.is_dormant(), is_held: false });
+            self.waiting.push_back(Entry {
+                submission,
+                needs_prompt: life.is_dormant(),
+                is_held: false,
+                delivery: None,
+            });
         }
         self.stuck_since.get_or_insert(now);
         Ok(())
@@ -120,18 +138,23 @@ impl InputQueue {
 
     /// Drops a submission whose senders have all gone, unless that is too late.
     pub fn withdraw(&mut self, id: SubmissionId) {
-        self.waiting.retain(|entry| entry.submission.id != id || entry.is_held);
+        self.waiting.retain(|entry| entry.submission.id != id || entry.is_held || entry.delivery.is_some());
     }
 
-    /// Drops a submission that the keeper cannot be given.
+    /// Drops the submission that the keeper cannot be handed, and gives its id.
+    pub fn take_back(&mut self) -> Option<SubmissionId> {
+        Some(self.handed.take()?.entry.submission.id)
+    }
+
+    /// Drops a submission that the keeper cannot keep.
     pub fn discard(&mut self, id: SubmissionId) {
         self.waiting.retain(|entry| entry.submission.id != id);
-        self.handed.take_if(|(entry, _)| entry.submission.id == id);
+        self.handed.take_if(|handed| handed.entry.submission.id == id);
     }
 
     /// A person has pressed keys, which go in at once.
     pub fn person_typed(&mut self, bytes: &[u8], now: Instant) {
-        self.has_draft = !bytes.ends_with(b"\r");
+        self.note_typed(bytes);
         self.typed_at = now;
         self.moved_at = now;
     }
@@ -141,6 +164,13 @@ impl InputQueue {
         self.has_draft = false;
     }
 
+    /// An agent's input box has been seen, which is better evidence than any keys.
+    pub fn saw_input_box(&mut self, has_draft: bool, now: Instant) {
+        if has_draft || now >= self.moved_at + ECHO {
+            self.has_draft = has_draft;
+        }
+    }
+
     pub fn saw_agent_starting(&mut self, now: Instant) {
         self.occupied_at = Some(now);
     }
@@ -148,6 +178,9 @@ impl InputQueue {
     /// When it needs a [`Scene`], if it can get on with one.
     pub fn scene_wanted_at(&self, life: &Life) -> Option<Instant> {
         let entry = &self.waiting[self.next_up(life)?];
+        if let Some(delivery) = &entry.delivery {
+            return Some(delivery.due);
+        }
         let is_yet_to_begin = life.verdict().activity == Activity::Idle && !life.is_settled();
         let gap = if is_yet_to_begin { TURN_BEGINS_WITHIN } else { MESSAGE_GAP };
         let free_at = self.occupied_at.filter(|_| entry.submission.text.is_some()).map(|at| at + gap);
@@ -159,8 +192,20 @@ impl InputQueue {
         self.scene_wanted_at(life).filter(|&wanted_at| wanted_at <= scene.began)?;
         let place = self.next_up(life)?;
         let is_being_typed_in = self.has_draft && now < self.typed_at + TYPING_PAUSE;
-        let encoded = self.waiting[place].submission.encode(scene, is_being_typed_in);
-        if self.waiting[place].is_held && matches!(encoded, Err(Untyped::Dialog(_) | Untyped::Unmet)) {
+        let Entry { submission, delivery, is_held, .. } = &mut self.waiting[place];
+        let typing = match delivery {
+            Some(delivery) => match delivery.advance(submission, scene, now) {
+                Ok(Move::Wait) => return None,
+                Ok(Move::PressKeys) => Ok(Some(submission.encode_keys(scene))),
+                finished => finished.map(|_| None),
+            },
+            None => submission.encode_text(scene, is_being_typed_in).map(|text| {
+                *delivery = Delivery::begin(submission, scene, now);
+                let is_text_alone = delivery.as_ref().is_some_and(|delivery| delivery.presses == 0);
+                Some(if is_text_alone { text } else { text + &submission.encode_keys(scene) })
+            }),
+        };
+        if *is_held && matches!(typing, Err(Untyped::Dialog(_) | Untyped::Unmet)) {
             self.retry_at = Some(now + RETRY);
             return None;
         }
@@ -170,27 +215,35 @@ impl InputQueue {
             self.waiting.iter_mut().for_each(|later| later.needs_prompt = false);
         }
         self.stuck_since = Some(now);
-        Some(match encoded {
-            Ok(bytes) => {
-                self.has_draft = !bytes.ends_with('\r');
-                self.occupied_at = life.is_agent().then_some(now);
-                self.moved_at = now;
-                self.handed = Some((entry, bytes.clone()));
-                Step::Type(id, bytes)
-            }
-            Err(why) => Step::Answer(id, Err(why)),
-        })
+        let Ok(Some(bytes)) = typing else { return Some(Step::Answer(id, typing.map(drop))) };
+        self.note_typed(bytes.as_bytes());
+        self.occupied_at = life.is_agent().then_some(now);
+        self.moved_at = now;
+        let id =
+            entry.delivery.as_ref().map_or(id, |delivery| id.wrapping_add(delivery.presses).wrapping_sub(1));
+        self.handed = Some(Handed { entry, id, bytes: bytes.clone() });
+        Some(Step::Type(id, bytes))
+    }
+
+    /// Whether what has just been typed asks an agent for a turn.
+    pub fn has_asked_for_turn(&self) -> bool {
+        self.handed
+            .as_ref()
+            .is_some_and(|handed| handed.entry.delivery.is_some() && !handed.entry.submission.is_command())
     }
 
     /// The step whose receipt has not come, for a keeper that may not have had it.
     pub fn unconfirmed(&self) -> Option<Step> {
-        self.handed.as_ref().map(|(entry, bytes)| Step::Type(entry.submission.id, bytes.clone()))
+        self.handed.as_ref().map(|handed| Step::Type(handed.id, handed.bytes.clone()))
     }
 
     pub fn receive(&mut self, id: SubmissionId, receipt: Receipt, now: Instant) -> Option<Step> {
-        let (mut entry, _) = self.handed.take_if(|(entry, _)| entry.submission.id == id)?;
+        let mut entry = self.handed.take_if(|handed| handed.id == id)?.entry;
+        let id = entry.submission.id;
         self.moved_at = now;
+        entry.delivery.take_if(|_| receipt != Receipt::Taken);
         match receipt {
+            Receipt::Taken if entry.delivery.is_some() => {}
             Receipt::Taken => return Some(Step::Answer(id, Ok(()))),
             Receipt::Full if !entry.is_held => return Some(Step::Answer(id, Err(Untyped::NotReading))),
             Receipt::Full => self.retry_at = Some(now + RETRY),
@@ -233,10 +286,20 @@ impl InputQueue {
             steps.push(Step::Answer(entry.submission.id, Err(why)));
         }
         self.waiting.retain(|entry| entry.is_held);
-        if let Some((entry, _)) = &self.handed {
+        if let Some(Handed { entry, .. }) = &self.handed {
             steps.push(Step::Answer(entry.submission.id, Err(Untyped::Unconfirmed)));
         }
         steps
+    }
+
+    /// Guesses what typing has done to the draft. Keys such as Esc and the arrows neither make one nor end one.
+    fn note_typed(&mut self, bytes: &[u8]) {
+        let is_text = match bytes {
+            [b'\x1b', b'[', .., b'u'] => !bytes.starts_with(b"\x1b[27") && !bytes.contains(&b';'),
+            [b'\x1b', ..] => bytes.starts_with(b"\x1b[200~"),
+            _ => bytes.iter().any(|byte| !byte.is_ascii_control()),
+        };
+        self.has_draft = !bytes.ends_with(b"\r") && (self.has_draft || is_text);
     }
 
     /// The place of the submission whose turn it is.
@@ -245,6 +308,9 @@ impl InputQueue {
             return None;
         }
         let verdict = life.verdict();
+        if let Some(delivering) = self.waiting.iter().position(|entry| entry.delivery.is_some()) {
+            return Some(delivering);
+        }
         let is_blocked = |entry: &Entry| {
             entry.needs_prompt && verdict.activity != Activity::Idle
                 || entry.is_held && entry.submission.text.is_some() && verdict.is_dialog()

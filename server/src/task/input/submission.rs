@@ -39,6 +39,10 @@ pub enum Untyped {
         "reads by lines, and its terminal would cut one of {0} bytes to {MAX_COOKED_LINE}; send shorter lines"
     )]
     LongLine(usize),
+    #[error("has the message in its input box, but not submitted, as {0}")]
+    Unsubmitted(&'static str),
+    #[error("has not shown the message that was pasted, so nothing was submitted")]
+    NotShown,
     #[error("is not reading its input, and too much is waiting for it already")]
     NotReading,
     #[error("has too many messages waiting for it")]
@@ -68,9 +72,31 @@ pub struct Scene {
     pub reads_lines: bool,
 }
 
+impl Scene {
+    /// What is in its agent's input box, if that can be read.
+    pub fn draft(&self) -> Option<&str> {
+        self.verdict.input_box.as_ref().map(|input_box| input_box.draft.as_str())
+    }
+}
+
 impl Submission {
-    /// The bytes that the program wants for it, unless they would do harm.
-    pub fn encode(&self, scene: &Scene, is_being_typed_in: bool) -> Result<String, Untyped> {
+    /// Its text, if that is to be submitted.
+    pub fn message(&self) -> Option<&str> {
+        let text = self.text.as_ref()?.as_str().trim();
+        (!text.is_empty() && self.keys.first() == Some(&Key::ENTER)).then_some(text)
+    }
+
+    /// Whether it is for an agent's program, such as `/clear`, rather than for its model.
+    pub fn is_command(&self) -> bool {
+        self.message().is_some_and(|text| text.starts_with(['/', '!']))
+    }
+
+    pub fn encode_keys(&self, scene: &Scene) -> String {
+        self.keys.iter().map(|key| key.encode(&scene.modes)).collect()
+    }
+
+    /// The bytes that the program wants for its text, unless it would do harm.
+    pub fn encode_text(&self, scene: &Scene, is_being_typed_in: bool) -> Result<String, Untyped> {
         let is_met = match self.precondition {
             Some(Precondition::BetweenTurns) => scene.verdict.is_agent_at_rest() && !is_being_typed_in,
             None => true,
@@ -81,12 +107,11 @@ impl Submission {
         if self.text.is_some() && scene.verdict.is_dialog() {
             return Err(Untyped::Dialog(scene.verdict.question.clone().unwrap_or_default()));
         }
-        let mut typed = self.text.as_ref().map(|text| text.encode(&scene.modes)).unwrap_or_default();
+        let typed = self.text.as_ref().map(|text| text.encode(&scene.modes)).unwrap_or_default();
         let longest = typed.split(['\r', '\n']).map(str::len).max().unwrap_or(0);
         if scene.reads_lines && longest > MAX_COOKED_LINE {
             return Err(Untyped::LongLine(longest));
         }
-        typed.extend(self.keys.iter().map(|key| key.encode(&scene.modes)));
         Ok(typed)
     }
 }

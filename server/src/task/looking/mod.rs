@@ -1,6 +1,7 @@
 //! Looks at a task when it may have changed, or when someone asks, one look at a time.
 
 mod observer;
+mod presence;
 mod schedule;
 pub mod sight;
 

@@ -8,15 +8,15 @@ use std::time::Duration;
 use medulla_local::now;
 use medulla_os::{Process, Tty, Unknown};
 
+use super::presence::Presence;
 use super::sight::Sight;
-use crate::conversation::{Follower, names_agent};
+use crate::agents::Running;
+use crate::conversation::{Follower, Glimpse};
 use crate::emulator::StatusReport;
-use crate::state::{Activity, Evidence, Foreground, ScreenText, judge};
+use crate::state::{Activity, Evidence, Foreground, ScreenText, Verdict, judge};
+use crate::store::Circumstances;
 use crate::task::handle::Task;
 use crate::task::surroundings::Surroundings;
-
-/// An agent that has not shown itself after this long is not going to.
-const AGENT_START: Duration = Duration::from_secs(30);
 
 /// A terminal that cannot be inspected is taken for one behind ssh, where there is only the screen to go by.
 const OUT_OF_SIGHT: Tty =
@@ -26,13 +26,14 @@ pub struct Observer {
     task: Arc<Task>,
     around: Arc<Surroundings>,
     pub follower: Follower,
+    presence: Presence,
     /// The number of the newest report, and the process group that made it.
     reporter: Option<(u64, i64)>,
 }
 
 impl Observer {
     pub fn new(task: Arc<Task>, around: Arc<Surroundings>, follower: Follower) -> Self {
-        Self { task, around, follower, reporter: None }
+        Self { task, around, follower, presence: Presence::default(), reporter: None }
     }
 
     pub async fn look(&mut self, pid: Option<u32>, silent_for: Duration) -> Sight {
@@ -43,29 +44,48 @@ impl Observer {
             Err(unknown) => (Err(unknown.clone()), Err(unknown)),
         };
         let processes = job.as_ref().map_or(&[][..], |job| &job.processes);
+        let mut running = Running::find(processes);
+        self.presence.follow(running.as_ref());
+        let tty = match &terminal {
+            Ok(terminal) => terminal.as_ref().map(|(_, tty)| *tty).unwrap_or_default(),
+            Err(_) => OUT_OF_SIGHT,
+        };
         let evidence = Evidence {
             report: self.report_of(job.as_ref().ok().map(|job| job.group)),
-            tty: match &terminal {
-                Ok(terminal) => terminal.as_ref().map(|(_, tty)| *tty).unwrap_or_default(),
-                Err(_) => OUT_OF_SIGHT,
-            },
+            tty,
             foreground: Foreground::of(processes),
+            agent: running.as_ref().map(|running| running.agent),
+            has_shown_input_box: self.presence.has_shown_input_box,
             silent_for,
         };
-        let verdict = judge(&evidence, &self.around.rules.rules(), || ScreenText::new(&screen));
-        let is_working = verdict.activity == Activity::Working;
-        let is_new_agent = |process: &Process| {
-            began.since(process.started_at()) < AGENT_START
-                && process.arguments().is_ok_and(|words| names_agent(&words))
-        };
-        let is_agent_starting = is_working && !verdict.is_agent && processes.iter().any(is_new_agent);
+        let mut verdict = judge(&evidence, &self.around.rules.rules(), &screen);
+        // With no shell above it, nobody else would ever continue it.
+        let leader = processes.first().filter(|first| Some(first.pid) == pid);
+        let suspended = leader.filter(|_| self.presence.is_suspended(tty));
+        if let Some(leader) = suspended {
+            leader.continue_foreground();
+            verdict = Verdict::new(
+                Activity::Working,
+                "its agent has handed the terminal back, and is being continued",
+            );
+        }
+        self.presence.note(tty, &verdict);
+        let is_agent_starting =
+            suspended.is_some() || self.presence.is_starting(processes, tty, &verdict, began);
 
         // The conversation comes first, so that whoever is woken by the state can read all of it.
         if job.is_ok() {
-            let is_in_turn = is_working && verdict.is_agent;
-            self.follower
-                .observe(&self.around.store, processes, began, is_in_turn, || ScreenText::new(&screen).text)
-                .await;
+            if let Some(running) = &mut running {
+                running.is_certain |= evidence.report.is_some() || verdict.input_box.is_some();
+            }
+            let circumstances = Circumstances {
+                directory: running.as_ref().and_then(Running::directory),
+                mode: verdict.input_box.as_ref().and_then(|input_box| input_box.mode.clone()),
+                is_main: leader.is_some() && tty.takes_keys,
+            };
+            let is_in_turn = verdict.is_agent && verdict.activity == Activity::Working;
+            let glimpse = Glimpse { at: began, job: processes, running, is_in_turn, circumstances };
+            self.follower.observe(&self.around.store, glimpse, || ScreenText::new(&screen).text).await;
         } else {
             self.catch_up().await;
         }
@@ -78,6 +98,8 @@ impl Observer {
             evidence,
             modes: screen.modes,
             is_agent_starting,
+            reply_age: self.follower.replied_at().map(|at| now().since(at)),
+            is_binding: self.follower.is_binding(),
             conversation: self.follower.explanation(),
         }
     }

@@ -1,6 +1,7 @@
 //! What one look at a task has found.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use medulla_model::screen::Modes;
 use medulla_os::{Tty, Unknown};
@@ -19,8 +20,12 @@ pub struct Sight {
     pub modes: Modes,
     /// Its terminal's device and settings, if they are known.
     pub terminal: Option<(PathBuf, Tty)>,
-    /// Whether a program that names an agent has just begun, and has yet to show itself.
+    /// Whether an agent is on its way, and would lose a message.
     pub is_agent_starting: bool,
+    /// Whether its agent has begun a turn whose session may yet be found.
+    pub is_binding: bool,
+    /// How long ago its agent last replied, by its session.
+    pub reply_age: Option<Duration>,
     /// Where its conversation comes from, or why it has none.
     pub conversation: String,
 }
