@@ -13,6 +13,9 @@ const TIMED_OUT: u8 = 124;
 /// Even the shortest time-out leaves this long for reaching the task.
 const LEAST_TO_REACH: Duration = Duration::from_secs(1);
 
+/// And this long for learning that what is awaited holds already.
+const LEAST_TO_CHECK: Duration = Duration::from_millis(250);
+
 /// A time-out that counts from when this is made.
 #[derive(Clone, Copy)]
 pub struct TimeLimit {
@@ -44,7 +47,8 @@ impl TimeLimit {
         work: impl Future<Output = Result<T>>,
         situation: impl FnOnce() -> String,
     ) -> Result<T> {
-        let outcome = timeout(self.limit.saturating_sub(self.began.elapsed()), work).await;
+        let outcome =
+            timeout(self.limit.saturating_sub(self.began.elapsed()).max(LEAST_TO_CHECK), work).await;
         outcome.map_err(|_| TimedOut { situation: situation(), limit: self.limit })?
     }
 }

@@ -60,6 +60,8 @@ pub fn catch_all_signals() -> io::Result<()> {
     let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
     action.sa_sigaction = shrug_off as *const () as usize;
     action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
+    // The stack for handlers has room for one, so none may interrupt another.
+    action.sa_mask = *SigSet::all().as_ref();
     for signal in 1..=libc::SIGRTMAX() {
         // SAFETY: the handler is async-signal-safe. This fails only for KILL, STOP and the reserved ones.
         unsafe { libc::sigaction(signal, &raw const action, std::ptr::null_mut()) };

@@ -1,10 +1,12 @@
 //! One connection on the unix socket, which only the owner can open.
 
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::Duration;
 
 use medulla_local::wire::{self, ByteReader, WireError};
 use medulla_model::protocol::{Refusal, RefusalKind, Reply};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -28,6 +30,11 @@ pub struct Owner {
 
 impl Owner {
     pub async fn serve(self, stream: UnixStream, stopped: CancellationToken) {
+        // One that gave up while this server was stopped has told its user that nothing was done.
+        let mut client = [PollFd::new(stream.as_fd(), PollFlags::empty())];
+        if poll(&mut client, PollTimeout::ZERO).is_ok_and(|hung_up| hung_up > 0) {
+            return;
+        }
         let (reader, mut writer) = wire::open_bytes(stream, wire::CLIENT, wire::MAX_REQUEST).await;
         let (replies, mut unsent) = mpsc::channel(2);
         let mut sending = AbortOnDropHandle::new(tokio::spawn(async move {

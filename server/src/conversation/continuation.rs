@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use medulla_model::task::TaskId;
 use tokio::task::spawn_blocking;
 
-use crate::agents::{self, Launch, Past};
+use crate::agents::{self, AGENTS, Launch, Past};
 use crate::store::{Span, Store};
 
 /// How to start a task again.
@@ -29,6 +29,17 @@ pub async fn continuation(store: &Arc<Store>, task: TaskId, afresh: bool) -> Res
     Ok(start)
 }
 
+/// The same for one that is parked, which is never started as it first was.
+pub async fn waking(store: &Arc<Store>, task: TaskId, afresh: bool) -> Result<Vec<OsString>> {
+    let start = continuation(store, task, afresh).await?;
+    let name = store.peek(|db| db.task(task))?.name;
+    ensure!(
+        start.continues || afresh,
+        "its conversation is not known; `medulla resume --fresh {name}` starts afresh"
+    );
+    Ok(start.command)
+}
+
 /// Whether ending a task's agent and starting it again would lose nothing, and repeat nothing. It may block.
 pub fn can_be_parked(store: &Store, task: TaskId) -> Result<bool> {
     let Some(Span { agent, session, .. }) = store.peek(|db| db.open_span(task))? else { return Ok(false) };
@@ -41,7 +52,9 @@ fn plan(store: &Store, task: TaskId, afresh: bool) -> Result<Start> {
     let ((command, origin), span, is_astray) =
         store.peek(|db| Ok((db.command_and_cwd(task)?, db.last_span(task)?, db.is_astray(task)?)))?;
     let as_it_was = Start { command: command.clone(), advice: None, continues: false, is_alone: false };
-    let unbound = info.agent.as_deref().and_then(agents::named).filter(|_| is_astray);
+    let named = || AGENTS.into_iter().find(|&agent| matches!(Launch::find(agent, &command), Ok(Some(_))));
+    let unbound =
+        info.agent.as_deref().and_then(agents::named).or_else(named).filter(|_| is_astray || afresh);
     let Some(agent) = span.as_ref().map(|span| span.agent).or(unbound) else { return Ok(as_it_was) };
     let circumstances = span.as_ref().map(|span| span.circumstances.clone()).unwrap_or_default();
 

@@ -5,7 +5,7 @@ mod follower;
 mod import;
 
 use anyhow::Result;
-pub use continuation::{can_be_parked, continuation};
+pub use continuation::{can_be_parked, continuation, waking};
 pub use follower::{Follower, Glimpse};
 pub use import::import;
 use medulla_model::task::TaskId;

@@ -20,7 +20,7 @@ use medulla_os::Tree;
 use tokio::sync::{RwLock, watch};
 use tokio::time::timeout;
 
-use crate::conversation::continuation;
+use crate::conversation::waking;
 use crate::keeper::link::{self, Tidings};
 use crate::queries::info;
 use crate::task::{Submission, Surroundings, Task, Untyped};
@@ -177,12 +177,12 @@ impl Registry {
 
     /// It keeps its environment, and the messages that wait for it.
     async fn wake_afresh(&self, task: &Task) -> Result<Started> {
-        continuation(&self.around.store, task.id, true).await?;
+        waking(&self.around.store, task.id, true).await?;
         task.wake_afresh();
-        let waking = task.until(|status| status.standing.state != State::Parked);
+        let starting = task.until(|status| status.standing.state != State::Parked);
         self.around
             .keeper
-            .answer_within(link::PATIENCE, waking)
+            .answer_within(link::PATIENCE, starting)
             .await
             .context("the task has yet to start")?;
         self.once_started(task.id, None).await

@@ -38,7 +38,7 @@ impl Survivors {
         }
     }
 
-    /// Refuses a task whose program would run twice if it were started again.
+    /// Refuses a task whose program would run twice if it were started again, or unlisted if it were removed.
     pub async fn require_none(&self, task: &TaskInfo) -> Result<()> {
         let (name, deadline) = (&task.name, Instant::now() + GRACE);
         loop {

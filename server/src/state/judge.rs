@@ -7,7 +7,7 @@ use medulla_model::screen::Screen;
 use medulla_model::text::one_line;
 use medulla_os::{Process, Tty};
 
-use super::rules::{Attention, Match, Rules, input_box};
+use super::rules::{Attention, Match, Program, Rules, input_box};
 use super::screen_text::ScreenText;
 use super::{Activity, Verdict};
 use crate::agents::Agent;
@@ -19,6 +19,9 @@ const PAGERS: [&str; 4] = ["less", "more", "most", "pager"];
 
 /// A full-screen program that no rule knows is idle once it has drawn nothing for this long.
 pub const FULL_SCREEN_REST: Duration = Duration::from_secs(2);
+
+/// An agent that has drawn nothing for this long is up, though its settings may hide what would show that.
+const START_UP_SILENCE: Duration = Duration::from_secs(8);
 
 /// The processes that have the terminal's foreground.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +51,8 @@ pub struct Evidence {
     /// The agent among those processes, and whether it has ever shown its input box.
     pub agent: Option<&'static dyn Agent>,
     pub has_shown_input_box: bool,
+    /// Whether it is new, and has not yet shown that it is up.
+    pub is_agent_new: bool,
     /// How long ago it last printed of its own accord.
     pub silent_for: Duration,
 }
@@ -59,6 +64,11 @@ impl Evidence {
             (false, true) => Attention::Polling,
             (false, false) => Attention::Nothing,
         }
+    }
+
+    fn program(&self) -> Program {
+        let may_be_starting = self.is_agent_new && self.silent_for < START_UP_SILENCE;
+        Program { attention: self.attention(), agent: self.agent, may_be_starting }
     }
 
     fn runs(&self, programs: &[&str]) -> bool {
@@ -108,19 +118,18 @@ fn weigh<'a>(evidence: &Evidence, rules: &Rules, view: impl FnOnce() -> &'a Scre
             ..verdict(Activity::Waiting, reason)
         }
     };
-    let ruled =
-        rules.find(view, evidence.attention(), evidence.agent).and_then(|Match { rule, start, agent }| {
-            let reason = format!("the rule '{}' matches its screen", rule.name);
-            let ruled = match rule.state? {
-                // A program that reads lines asks on the cursor's, whatever menu it has printed above.
-                Activity::Waiting if rule.agent && !tty.takes_keys && view.has_prompt() => {
-                    asking(view.line_question(), &reason)
-                }
-                Activity::Waiting => asking(rule.question(view, start), &reason),
-                activity => verdict(activity, &reason),
-            };
-            Some(Verdict { is_agent: rule.agent && tty.takes_keys, agent, ..ruled })
-        });
+    let ruled = rules.find(view, evidence.program()).and_then(|Match { rule, start, agent }| {
+        let reason = format!("the rule '{}' matches its screen", rule.name);
+        let ruled = match rule.state? {
+            // A program that reads lines asks on the cursor's, whatever menu it has printed above.
+            Activity::Waiting if rule.agent && !tty.takes_keys && view.has_prompt() => {
+                asking(view.line_question(), &reason)
+            }
+            Activity::Waiting => asking(rule.question(view, start), &reason),
+            activity => verdict(activity, &reason),
+        };
+        Some(Verdict { is_agent: rule.agent && tty.takes_keys, agent, ..ruled })
+    });
     let shown_question = ruled.clone().filter(|ruled| ruled.activity == Activity::Waiting);
     match report {
         Some(StatusReport::Blocked(message)) => {

@@ -53,6 +53,11 @@ pub struct Rule {
     title: Option<Pattern>,
     cursor_line: Option<Pattern>,
     question: Option<Pattern>,
+    /// It does not match a screen that has this.
+    unless: Option<Pattern>,
+    /// It holds only for an agent that has just been started.
+    #[serde(default)]
+    starting: bool,
 }
 
 /// How much heed a program is paying to its terminal.
@@ -67,14 +72,24 @@ pub enum Attention {
     Input,
 }
 
+/// What is known of a program, apart from its screen.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub attention: Attention,
+    pub agent: Option<&'static dyn Agent>,
+    pub may_be_starting: bool,
+}
+
 impl Rule {
     /// Whether it matches, and if so, where in the view's text the match starts.
-    fn matches(&self, view: &ScreenText, attention: Attention) -> Option<usize> {
+    fn matches(&self, view: &ScreenText, program: Program) -> Option<usize> {
         let holds = |pattern: &Option<Pattern>, text: Option<&str>| {
             pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.is_in(text)))
         };
         let applies = self.state.is_some()
-            && attention >= self.needs
+            && program.attention >= self.needs
+            && (program.may_be_starting || !self.starting)
+            && !self.unless.as_ref().is_some_and(|unless| unless.is_in(&view.text))
             && holds(&self.title, Some(&view.title))
             && holds(&self.cursor_line, view.cursor_line.as_deref());
         let start =
@@ -134,16 +149,12 @@ pub struct Rules {
 
 impl Rules {
     /// The first rule that matches: of the user's, then of the agent's, then of the common ones.
-    pub fn find(
-        &self,
-        view: &ScreenText,
-        attention: Attention,
-        running: Option<&'static dyn Agent>,
-    ) -> Option<Match<'_>> {
+    pub fn find(&self, view: &ScreenText, program: Program) -> Option<Match<'_>> {
+        let Program { attention, agent: running, .. } = program;
         let own = self
             .own
             .iter()
-            .find_map(|rule| Some(Match { rule, start: rule.matches(view, attention)?, agent: None }));
+            .find_map(|rule| Some(Match { rule, start: rule.matches(view, program)?, agent: None }));
         // No built-in rule applies to a program that ignores its terminal, so those never compile them.
         if own.is_some() || attention == Attention::Nothing {
             return own;
@@ -155,7 +166,7 @@ impl Rules {
         let mut rules = files.flat_map(|(agent, file)| file.rule.iter().map(move |rule| (agent, rule)));
         rules.find_map(|(agent, rule)| {
             let is_replaced = self.own.iter().any(|own| own.name == rule.name);
-            Some(Match { rule, start: rule.matches(view, attention).filter(|_| !is_replaced)?, agent })
+            Some(Match { rule, start: rule.matches(view, program).filter(|_| !is_replaced)?, agent })
         })
     }
 

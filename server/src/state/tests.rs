@@ -29,6 +29,7 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
         foreground,
         agent: None,
         has_shown_input_box: false,
+        is_agent_new: false,
         silent_for: Duration::ZERO,
     };
     judge(&evidence, &Rules::default(), &screen)

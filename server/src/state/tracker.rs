@@ -15,6 +15,9 @@ const GRACE_AGENT: Duration = Duration::from_secs(3);
 const GRACE_UNSEEN: Duration = Duration::from_secs(1);
 const GRACE_SEEN: Duration = Duration::from_millis(150);
 
+/// How long a state that an earlier server stored must hold.
+const GRACE_TAKEN_OVER: Duration = Duration::from_millis(400);
+
 /// How long a busy agent may take to begin the turn that a message has asked for.
 const GRACE_TURN: Duration = Duration::from_secs(10);
 
@@ -46,6 +49,11 @@ impl Tracker {
     pub fn sent_input(&mut self, now: Instant, is_relayed: bool) {
         let grace = if self.current.is_agent { GRACE_AGENT } else { GRACE_UNSEEN };
         (self.unanswered, self.candidate, self.is_relayed) = (Some((now, grace)), None, is_relayed);
+    }
+
+    /// An earlier server may just have sent input.
+    pub fn taken_over(&mut self, now: Instant) {
+        self.unanswered = Some((now, GRACE_TAKEN_OVER));
     }
 
     pub fn expect_turn(&mut self, now: Instant) {

@@ -114,15 +114,21 @@ fn synced(db: &Connection, sql: &str, parameters: impl rusqlite::Params) -> rusq
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        let context =
-            || format!("cannot open {} (if it is damaged, move it aside to start afresh)", path.display());
-        let writer = Writer::open(path).with_context(context)?;
-        let peeker = || Reader::open(path).map(Mutex::new).with_context(context);
+        let explain = |error: anyhow::Error| {
+            let advice = if error.is::<schema::TooNew>() {
+                ""
+            } else {
+                " (if it is damaged, move it aside to start afresh)"
+            };
+            error.context(format!("cannot open {}{advice}", path.display()))
+        };
+        let writer = Writer::open(path).map_err(explain)?;
+        let peeker = || Reader::open(path).map(Mutex::new).map_err(explain);
         Ok(Self {
             news: News::default(),
             is_failing: watch::Sender::new(false),
             writer: Worker::start("store-writer", writer)?,
-            readers: Readers::open(path).with_context(context)?.into(),
+            readers: Readers::open(path).map_err(explain)?.into(),
             peekers: (thread::current().id(), [peeker()?, peeker()?]),
             erasing: ().into(),
         })

@@ -16,14 +16,15 @@ pub const PAGE_BYTES: usize = 4096;
 /// How long a write waits for another program's lock.
 pub const BUSY_PATIENCE: Duration = Duration::from_secs(5);
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has version {0} of the format, from a newer medulla than this one; upgrade medulla")]
+pub struct TooNew(usize);
+
 pub fn open_for_writing(path: &Path) -> Result<Connection> {
     let mut db = Connection::open(path)?;
     db.busy_timeout(BUSY_PATIENCE)?;
     let version = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
-    ensure!(
-        version <= MIGRATIONS.len(),
-        "it has version {version} of the format, from a newer medulla than this one; upgrade medulla"
-    );
+    ensure!(version <= MIGRATIONS.len(), TooNew(version));
     db.execute_batch(
         "PRAGMA auto_vacuum = INCREMENTAL;
          PRAGMA journal_mode = WAL;

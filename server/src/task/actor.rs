@@ -22,7 +22,7 @@ use super::projection::Projection;
 use super::slot::Slot;
 use super::surroundings::Surroundings;
 use crate::agents::Agent;
-use crate::conversation::{Follower, continuation};
+use crate::conversation::{Follower, waking};
 use crate::deadline;
 use crate::emulator::Emulator;
 use crate::journal::{Offset, Position};
@@ -64,7 +64,7 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
     let life = Life::new(&standing, limits, Instant::now());
     let status = watch::Sender::new(Status {
         standing,
-        is_settled: true,
+        is_settled: life.is_settled(),
         is_agent: life.is_agent(),
         has_conversation: span.is_some(),
         shortfall: None,
@@ -228,8 +228,8 @@ impl Actor {
 
     fn saw(&mut self, sight: &Sight, now: Instant) {
         // Until its interface is believed, coming to rest would read as its answer to a message.
-        if sight.is_agent_starting || sight.verdict.is_agent_at_rest() && !self.life.is_agent() {
-            self.typist.queue.saw_agent_starting(now);
+        if sight.is_agent_unready || sight.verdict.is_agent_at_rest() && !self.life.is_agent() {
+            self.typist.queue.saw_agent_unready(now);
         }
         if let Some(input_box) = &sight.verdict.input_box {
             self.typist.queue.saw_input_box(!input_box.draft.is_empty(), now);
@@ -371,7 +371,7 @@ impl Actor {
 
 async fn find_way_to_wake(task: Arc<Task>, around: Arc<Surroundings>, afresh: bool) -> Finding {
     task.display.replayed().await;
-    Finding::WakesBy(continuation(&around.store, task.id, afresh).await.map(|start| start.command))
+    Finding::WakesBy(waking(&around.store, task.id, afresh).await)
 }
 
 async fn find_if_parkable(task: Arc<Task>, around: Arc<Surroundings>, pid: u32) -> Finding {

@@ -54,7 +54,10 @@ impl Life {
             State::Idle => Activity::Idle,
             _ => Activity::Working,
         };
-        let tracker = Tracker::new(Verdict::assumed(activity, stored.question.clone()));
+        let mut tracker = Tracker::new(Verdict::assumed(activity, stored.question.clone()));
+        if activity != Activity::Working {
+            tracker.taken_over(now);
+        }
         Self { phase, tracker, limits, unused_since: now, progress_at: Some(now) }
     }
 

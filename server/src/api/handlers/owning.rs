@@ -10,7 +10,7 @@ use medulla_model::protocol::calls::{
 use super::Handler;
 use crate::api::asker::Asker;
 use crate::conversation::import;
-use crate::queries::waiting;
+use crate::queries::{info, waiting};
 
 /// Lets `work` run to its end even if its asker leaves, as half of it would be a mess.
 async fn to_its_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
@@ -51,6 +51,9 @@ impl Handler for Kill {
 impl Handler for Remove {
     async fn handle(self, asker: &Asker) -> Result<Done> {
         let registry = asker.registry.clone();
+        for task in self.tasks.iter().filter_map(|&task| info(&registry.around.store, task).ok()) {
+            registry.survivors.require_none(&task).await?;
+        }
         to_its_end(async move { registry.around.recordings.remove(self.tasks).await }).await?;
         Ok(Done {})
     }

@@ -83,10 +83,15 @@ impl Delivery {
             (Stage::Entered, _) => Move::Wait,
             _ if scene.verdict.is_dialog() => return Err(Untyped::Unsubmitted("a dialog has opened")),
             (Stage::Shown, _) => Move::PressKeys,
-            (Stage::Pasted(_), Some("")) if is_over => return Err(Untyped::NotShown),
+            (Stage::Pasted(_), _) if is_over => return Err(Untyped::NotShown),
             (Stage::Pasted(before), draft) => {
-                let has_changed = draft.is_some() && draft != before.as_deref();
-                if draft != Some("") && (has_changed || waited >= REACTION) {
+                let is_shown = match draft {
+                    Some(draft) => {
+                        !draft.is_empty() && (before.as_deref() != Some(draft) || waited >= REACTION)
+                    }
+                    None => before.is_none() && waited >= REACTION,
+                };
+                if is_shown {
                     (self.stage, self.due) = (Stage::Shown, now + SETTLING);
                 }
                 Move::Wait

@@ -72,7 +72,7 @@ pub struct InputQueue {
     typed_at: Instant,
     /// When input last went in, or a submission came to an empty queue. An earlier look is out of date.
     moved_at: Instant,
-    /// When an agent was last sent input, or last seen to be starting.
+    /// When an agent was last sent input, or last seen to be unready for a message.
     occupied_at: Option<Instant>,
     retry_at: Option<Instant>,
     /// Since when senders have been waiting without any being answered.
@@ -171,7 +171,7 @@ impl InputQueue {
         }
     }
 
-    pub fn saw_agent_starting(&mut self, now: Instant) {
+    pub fn saw_agent_unready(&mut self, now: Instant) {
         self.occupied_at = Some(now);
     }
 

@@ -108,7 +108,7 @@ fn an_agent_has_time_to_take_in_each_message_and_longer_to_begin_its_turn() {
 #[test]
 fn a_starting_agent_takes_keys_but_no_message() {
     let mut rig = Rig::new(Working);
-    rig.queue.saw_agent_starting(rig.now);
+    rig.queue.saw_agent_unready(rig.now);
     rig.push(key(1, "y"));
     rig.push(message(2, "hello"));
     assert_eq!([rig.after(Duration::ZERO), rig.after(Duration::ZERO)], [typed(1, "y"), None]);

@@ -56,6 +56,7 @@ impl Observer {
             foreground: Foreground::of(processes),
             agent: running.as_ref().map(|running| running.agent),
             has_shown_input_box: self.presence.has_shown_input_box,
+            is_agent_new: self.presence.is_new(running.as_ref(), began),
             silent_for,
         };
         let mut verdict = judge(&evidence, &self.around.rules.rules(), &screen);
@@ -70,8 +71,9 @@ impl Observer {
             );
         }
         self.presence.note(tty, &verdict);
-        let is_agent_starting =
-            suspended.is_some() || self.presence.is_starting(processes, tty, &verdict, began);
+        let is_agent_unready = suspended.is_some()
+            || self.presence.has_hidden_input_box(&verdict)
+            || self.presence.is_starting(processes, tty, &verdict, began);
 
         // The conversation comes first, so that whoever is woken by the state can read all of it.
         if job.is_ok() {
@@ -97,7 +99,7 @@ impl Observer {
             verdict,
             evidence,
             modes: screen.modes,
-            is_agent_starting,
+            is_agent_unready,
             reply_age: self.follower.replied_at().map(|at| now().since(at)),
             is_binding: self.follower.is_binding(),
             conversation: self.follower.explanation(),

@@ -34,8 +34,18 @@ impl Presence {
         if self.pid.is_some() {
             self.has_taken_keys |= tty.takes_keys && verdict.is_agent;
             self.has_shown_itself |= verdict.is_agent;
-            self.has_shown_input_box |= verdict.input_box.is_some();
+            self.has_shown_input_box |= verdict.is_agent && verdict.input_box.is_some();
         }
+    }
+
+    pub fn is_new(&self, running: Option<&Running>, now: Timestamp) -> bool {
+        !self.has_shown_itself
+            && running.is_some_and(|running| now.since(running.process.started_at()) < AGENT_START)
+    }
+
+    /// Whether it is busy, and has put away the box that a message would go into.
+    pub fn has_hidden_input_box(&self, verdict: &Verdict) -> bool {
+        self.has_shown_input_box && verdict.input_box.is_none() && verdict.activity == Activity::Working
     }
 
     /// Whether it has handed its terminal back, as it does on Ctrl-Z, and nothing else has taken that.

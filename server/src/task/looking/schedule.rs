@@ -40,6 +40,8 @@ pub struct Schedule {
     /// Set while something has happened that has not been looked at.
     due: Option<Instant>,
     looked_at: Option<Instant>,
+    /// The last look that output has caused. One that was asked for does not put off the next.
+    paced_at: Option<Instant>,
     checked_at: Instant,
     /// When it last printed of its own accord, or was sent a message.
     printed_at: Instant,
@@ -49,7 +51,15 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(beat: Instant, is_at_rest: bool, now: Instant) -> Self {
         let printed_at = if is_at_rest { now - FULL_SCREEN_REST } else { now };
-        Self { beat, due: Some(now + PAUSE), looked_at: None, checked_at: now, printed_at, typed_at: None }
+        Self {
+            beat,
+            due: Some(now + PAUSE),
+            looked_at: None,
+            paced_at: None,
+            checked_at: now,
+            printed_at,
+            typed_at: None,
+        }
     }
 
     /// While this holds, further output need wake nobody.
@@ -65,7 +75,7 @@ impl Schedule {
         if self.typed_at.is_none_or(|typed_at| at >= typed_at + ECHO) {
             self.printed_at = self.printed_at.max(at);
         }
-        self.look_by((at + PAUSE).max(self.looked_at.map_or(at, |looked_at| looked_at + PERIOD)));
+        self.look_by((at + PAUSE).max(self.paced_at.map_or(at, |paced_at| paced_at + PERIOD)));
     }
 
     /// A person has pressed a key, or the terminal has been resized.
@@ -75,11 +85,11 @@ impl Schedule {
     }
 
     pub fn sent(&mut self, now: Instant) {
-        self.printed_at = now;
+        (self.printed_at, self.paced_at) = (now, None);
     }
 
     pub fn began_look(&mut self, now: Instant) {
-        self.due = None;
+        self.paced_at = self.due.take().map(|_| now).or(self.paced_at);
         self.looked_at = Some(now);
         self.checked_at = now;
     }

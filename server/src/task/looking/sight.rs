@@ -20,8 +20,8 @@ pub struct Sight {
     pub modes: Modes,
     /// Its terminal's device and settings, if they are known.
     pub terminal: Option<(PathBuf, Tty)>,
-    /// Whether an agent is on its way, and would lose a message.
-    pub is_agent_starting: bool,
+    /// Whether an agent would lose a message, as one that is on its way would.
+    pub is_agent_unready: bool,
     /// Whether its agent has begun a turn whose session may yet be found.
     pub is_binding: bool,
     /// How long ago its agent last replied, by its session.
