@@ -825,7 +825,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__import)
-            opts="-n -h --name --help"
+            opts="-n -h --name --session --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -836,6 +836,10 @@ _medulla() {
                     return 0
                     ;;
                 -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --session)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1051,7 +1055,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__resume)
-            opts="-h --help"
+            opts="-h --fresh --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

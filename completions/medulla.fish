@@ -118,12 +118,14 @@ complete -c medulla -n "__fish_medulla_using_subcommand events" -s h -l help -d 
 complete -c medulla -n "__fish_medulla_using_subcommand explain" -l json -d 'Print one JSON object'
 complete -c medulla -n "__fish_medulla_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c medulla -n "__fish_medulla_using_subcommand kill" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c medulla -n "__fish_medulla_using_subcommand resume" -l fresh -d 'Have its agent begin a new conversation; this also wakes a parked one'
 complete -c medulla -n "__fish_medulla_using_subcommand resume" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c medulla -n "__fish_medulla_using_subcommand rm" -s h -l help -d 'Print help'
 complete -c medulla -n "__fish_medulla_using_subcommand prune" -l older-than -d 'Delete those that ended more than this long ago, such as 12h or 30d' -r
 complete -c medulla -n "__fish_medulla_using_subcommand prune" -l dry-run -d 'Only list them'
 complete -c medulla -n "__fish_medulla_using_subcommand prune" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c medulla -n "__fish_medulla_using_subcommand import" -s n -l name -d 'Name the task [default: the file\'s name]' -r
+complete -c medulla -n "__fish_medulla_using_subcommand import" -l session -d 'The session to take, from a file that has several' -r
 complete -c medulla -n "__fish_medulla_using_subcommand import" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c medulla -n "__fish_medulla_using_subcommand share" -l relay -d 'The relay to go through' -r -f
 complete -c medulla -n "__fish_medulla_using_subcommand share" -l expires -d 'End the share after this long, or `never`' -r

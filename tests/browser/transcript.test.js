@@ -109,11 +109,14 @@ test('a conversation has roles and times, with long tool output folded', async (
     ['user', 'List the <b>files</b>'],
     ['assistant', [{ type: 'tool_use', id: 'call', name: 'Bash', input: { command: 'ls' } }]],
     ['user', [{ type: 'tool_result', tool_use_id: 'call', content: listing }]],
+    ['assistant', [{ type: 'tool_use', id: 'denied', name: 'Bash', input: { command: 'rm <b>' } }]],
+    ['user', [{ type: 'tool_result', tool_use_id: 'denied', content: 'no', is_error: true }]],
     ['assistant', [{ type: 'text', text: 'There are forty.' }]],
   ];
   const page = await readConversation(t, turns);
   await sees(page, '.message.user', /User 2 Jan 2020, 03:00\s*List the <b>files<\/b>/);
   await sees(page, '.message.tool_call', 'ls');
+  await sees(page, '.message.tool_result.error header', 'Failed Bash: rm <b>');
   await sees(page, '.message.assistant', 'There are forty.');
   assert.equal(await page.getByText('file-39').count(), 0);
   await page.getByText('40 lines').click();

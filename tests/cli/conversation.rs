@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use crate::state::reach;
 use crate::support::*;
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sessions").join(name)
 }
 
-fn import(sandbox: &Sandbox, file: &Path) -> Vec<Value> {
+pub fn import(sandbox: &Sandbox, file: &Path) -> Vec<Value> {
     sandbox.parts(&[sandbox.ok(&["import", file.to_str().unwrap()]).trim()])
 }
 
@@ -20,12 +20,12 @@ pub fn texts(parts: &[Value]) -> Vec<&str> {
     parts.iter().map(|part| part["text"].as_str().unwrap()).collect()
 }
 
-/// `MEDULLA_SESSIONS` names another directory of `NAME.jsonl` and `NAME.expected.json` files.
+/// `MEDULLA_SESSIONS` names another directory of sessions, each with its `NAME.expected.json`.
 #[test]
 fn session_files_give_their_expected_messages() {
     let (sandbox, directory) =
         (Sandbox::new(), std::env::var_os("MEDULLA_SESSIONS").map_or(fixture(""), PathBuf::from));
-    for file in some_paths(&directory, ".jsonl") {
+    for file in [".jsonl", ".db"].iter().flat_map(|kind| some_paths(&directory, kind)) {
         let expected: Vec<Value> =
             serde_json::from_slice(&fs::read(file.with_extension("expected.json")).unwrap()).unwrap();
         let is_required = |part: &&Value| {

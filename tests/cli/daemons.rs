@@ -108,3 +108,22 @@ fn each_of_many_sends_at_once_arrives_once_through_a_crash() {
     arrived.sort_unstable();
     assert_eq!(arrived, Vec::from_iter(1..=SENDERS));
 }
+
+#[test]
+fn signals_that_piled_up_while_it_was_stopped_do_not_end_the_keeper() {
+    let sandbox = Sandbox::new();
+    sandbox.run("t", "gate; exit 4");
+    let (_, keeper) = sandbox.pids();
+    for stray in [Signal::SIGSTOP, Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM, Signal::SIGCONT] {
+        signal(keeper, stray);
+    }
+    sandbox.open_gate();
+    assert_eq!((sandbox.wait("t"), sandbox.pids().1), (4, keeper));
+}
+
+#[test]
+fn the_documented_unit_outlasts_an_out_of_memory_kill() {
+    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/durability.md")).unwrap();
+    let service = manual.split_once("[Service]").unwrap().1.split("[Install]").next().unwrap();
+    assert!(service.lines().any(|line| line.trim() == "OOMPolicy=continue"), "{service}");
+}

@@ -1,5 +1,6 @@
 //! Drives the real binary on real ptys. Each test has a home and a server of its own.
 
+mod agents;
 mod answering;
 mod attach;
 mod bad_input;
@@ -16,6 +17,7 @@ mod faulty_link;
 mod floods;
 mod fuzz;
 mod generated;
+mod importing;
 mod isolation;
 mod keeper_moves;
 mod limits;

@@ -56,3 +56,15 @@ fn a_request_that_is_too_large_for_a_link_fails_at_once() {
     let error = here.error(2, &["search", &"x".repeat(40_000), link.trim()]);
     assert!(error.contains("the request takes") && error.contains("over the limit of 32768"), "{error}");
 }
+
+#[test]
+fn huge_commands_are_cut_in_a_list_that_they_would_make_too_large() {
+    let sandbox = Sandbox::new();
+    sandbox.log_of("huge", "true");
+    sandbox.log_of("small", "true");
+    let database = rusqlite::Connection::open(sandbox.home.join("medulla.db")).unwrap();
+    let command = [&b"echo\0"[..], &vec![b'x'; 65 << 20]].concat();
+    database.execute("UPDATE tasks SET command = ? WHERE name = 'huge'", [command]).unwrap();
+    assert_eq!(sandbox.task("huge")["command"], json!(["echo", "…"]));
+    assert_eq!(sandbox.task("small")["command"].as_array().unwrap().len(), 3);
+}

@@ -58,6 +58,28 @@ fn what_outlives_a_lost_task_is_shown_and_must_be_killed_before_a_resume() {
 }
 
 #[test]
+fn a_survivor_without_the_tasks_environment_is_known_by_its_session() {
+    for server_dies_too in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.run("t", "trap '' HUP; env -i HOME=$HOME sleep 612 & trap - HUP; echo started; gate");
+        let survivor = until(|| sandbox.processes("sleep 612").pop().ok_or("for the child"));
+        until_contains("sleep", || fs::read_to_string(format!("/proc/{survivor}/comm")).unwrap());
+        let (server, keeper) = sandbox.pids();
+        if server_dies_too {
+            signal(server, Signal::SIGSTOP);
+        }
+        signal(keeper, Signal::SIGKILL);
+        if server_dies_too {
+            signal(server, Signal::SIGKILL);
+        }
+        until_contains(&format!("[{survivor}]"), || sandbox.task("t")["survivors"].to_string());
+        assert!(sandbox.error(1, &["rm", "t"]).contains("still runs"));
+        sandbox.ok(&["kill", "t"]);
+        assert!(!is_running(survivor));
+    }
+}
+
+#[test]
 fn the_first_answer_after_a_keeper_has_gone_has_its_tasks_as_lost() {
     let sandbox = Sandbox::new();
     for (round, server_dies_too) in [true, false, true, false].into_iter().enumerate() {

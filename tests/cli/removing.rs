@@ -37,3 +37,13 @@ fn tasks_large_and_small_are_removed_with_no_byte_free() {
     );
     assert_eq!(output, "kept\nremoved kept\n");
 }
+
+#[test]
+#[ignore = "needs unshare, and the right to make a user namespace"]
+fn a_live_task_is_ended_and_removed_with_no_byte_free() {
+    let output = on_a_small_disk(
+        r#""$0" run -n t -- sh -c 'seq 1000; exec sleep 600'; "$0" wait t --text 1000
+        fill; "$0" kill t; "$0" wait t --timeout 120s || echo $?; "$0" rm t; "$0" ls --json"#,
+    );
+    assert_eq!(output, "t\n1000\n129\n[]\n");
+}

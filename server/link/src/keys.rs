@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::session;
+use crate::noise::noise;
 
 pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -72,7 +72,7 @@ pub struct ShareKeys {
 impl ShareKeys {
     /// New keys.
     pub fn generate() -> Result<Self> {
-        let pair = session::noise().generate_keypair()?;
+        let pair = noise().generate_keypair()?;
         let secret = Secret { host_public: pair.public[..].try_into()?, password: random() };
         Ok(Self { mailbox: MailboxKey::generate(), host_private: pair.private[..].try_into()?, secret })
     }

@@ -9,6 +9,7 @@ mod host;
 mod keys;
 mod link;
 pub mod mailbox;
+mod noise;
 mod session;
 mod viewer;
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use medulla_os::SocketPath;
+use medulla_os::{Disk, SocketPath};
 
 /// The bytes that tasks leave free on the disk, unless that is more than an eighth of it.
 const RESERVE: u64 = 128 << 20;
@@ -44,11 +44,7 @@ impl Home {
 
     /// Whether its disk is down to the room that is kept for reading and removing tasks.
     pub fn is_nearly_full(&self) -> bool {
-        nix::sys::statvfs::statvfs(&self.0).is_ok_and(|disk| {
-            let [free, total] =
-                [disk.blocks_available(), disk.blocks()].map(|blocks| blocks * disk.fragment_size());
-            free < RESERVE.min(total / 8)
-        })
+        Disk::of(&self.0).is_ok_and(|disk| disk.free < RESERVE.min(disk.total / 8))
     }
 
     /// Creates it if need be, and makes it private.

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::codec::named::anything;
 use crate::screen::Size;
 use crate::text::is_unprintable;
-use crate::time::Timestamp;
-use crate::transcript::Rev;
+use crate::time::{Rev, Timestamp};
 
 /// A task's permanent identity: 48 random bits, written as 12 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -21,8 +21,6 @@ use nix::unistd::{ForkResult, fork, getppid, setsid};
 use portable_pty::MasterPty;
 use tokio::io::unix::AsyncFd;
 
-use crate::limits::Setting;
-
 const SHORTEST_TURN_NS: u64 = 100_000;
 
 /// Says that an io priority is one thread's.
@@ -127,9 +125,14 @@ pub fn set_window_size(terminal: BorrowedFd, size: Size) -> io::Result<()> {
     Ok(())
 }
 
+/// What a child does to itself between `fork` and `exec`, where it may neither allocate nor lock.
+pub trait AfterFork: Send + Sync + 'static {
+    fn apply(&self) -> nix::Result<()>;
+}
+
 /// Makes `command` lead a new session on its stdin's terminal, with a mask and settings of its own.
 /// The place of each setting that is refused goes to `refusals`, as one byte.
-pub fn start_session(command: &mut Command, mask: Mode, settings: Vec<Setting>, refusals: OwnedFd) {
+pub fn start_session<S: AfterFork>(command: &mut Command, mask: Mode, settings: Vec<S>, refusals: OwnedFd) {
     let prepare = move || {
         setsid()?;
         // SAFETY: this request takes an integer, not a pointer.

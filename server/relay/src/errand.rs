@@ -2,53 +2,59 @@
 
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use medulla_link::mailbox::messages::{Batch, Cursor, Denial, Letter};
 use medulla_model::codec;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use crate::mailbox::{Delivery, Label, Mailbox};
+use crate::metrics::Metrics;
 use crate::office::Office;
+use crate::routing::{Branch, Errand, News, Parcel};
 
-/// A forwarded poll is put again this often, so that the death of the mailbox's relay is soon noticed.
-const FORWARDED_WAIT: Duration = Duration::from_millis(500);
-
-/// A request, as one relay passes it to another.
-#[derive(Serialize, Deserialize)]
-pub enum Errand {
-    Poll { cursor: Option<Cursor>, limit: usize },
-    Post(Vec<Letter>),
-}
-
-impl Errand {
-    /// How long it may wait for a letter.
-    pub fn wait(&self) -> Duration {
-        if let Self::Poll { .. } = self { FORWARDED_WAIT } else { Duration::ZERO }
+impl Branch for Office {
+    fn metrics(&self) -> &Metrics {
+        &self.metrics
     }
 
-    /// Its encoded answer, if the mailbox is here.
-    pub async fn run(self, office: &Office, label: Label) -> Option<Vec<u8>> {
-        let (wait, mailbox) = (self.wait(), office.find(label).transpose()?);
-        Some(match self {
-            Self::Poll { cursor, limit } => {
-                codec::encode(&async { read(office, &*mailbox?, cursor, limit, wait).await }.await)
-            }
-            Self::Post(letters) => {
-                codec::encode(&mailbox.and_then(|mailbox| write(office, &mailbox, letters)))
-            }
+    fn take_parcel(&self, parcel: Parcel) -> bool {
+        self.receive(parcel)
+    }
+
+    fn take_news(&self, news: News) {
+        match news {
+            News::Isolated => self.close_all(),
+            News::HostLeft(host) => self.tell_viewers(host),
+            News::Bounced { from, to } => self.bounce(from, to),
+            News::Claimed(address) => self.give_up(address),
+        }
+    }
+
+    fn run_errand(&self, label: Label, errand: Errand) -> BoxFuture<'_, Option<Vec<u8>>> {
+        Box::pin(async move {
+            let (wait, mailbox) = (errand.wait(), self.find(label).transpose()?);
+            Some(match errand {
+                Errand::Poll { cursor, limit } => {
+                    codec::encode(&async { read(self, &*mailbox?, cursor, limit, wait).await }.await)
+                }
+                Errand::Post(letters) => {
+                    codec::encode(&mailbox.and_then(|mailbox| write(self, &mailbox, letters)))
+                }
+            })
         })
     }
+}
 
-    /// Its answer from another relay, if one has the mailbox.
-    pub async fn forward<T: DeserializeOwned>(
-        self,
-        office: &Office,
-        label: Label,
-    ) -> Result<Option<T>, Denial> {
-        let answer = office.routing.forward(label, self).await;
-        office.metrics.forwarded.inc_by(answer.is_some().into());
-        answer.and_then(|answer| codec::decode(&answer).ok()).transpose()
-    }
+/// An errand's answer from another relay, if one has the mailbox.
+pub async fn forward<T: DeserializeOwned>(
+    office: &Office,
+    label: Label,
+    errand: Errand,
+) -> Result<Option<T>, Denial> {
+    let answer = office.routing.forward(label, errand).await;
+    office.metrics.forwarded.inc_by(answer.is_some().into());
+    answer.and_then(|answer| codec::decode(&answer).ok()).transpose()
 }
 
 pub async fn read(

@@ -13,11 +13,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
-use crate::errand::Errand;
 use crate::gate::Gate;
 use crate::mailbox::{Delivery, Mailbox};
 use crate::office::Office;
 use crate::routing::Parcel;
+use crate::routing::{Branch, Errand};
 use crate::{Alone, poll};
 
 const CLIENT: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
@@ -186,7 +186,7 @@ proptest! {
             false => Errand::Post(scene.letters()),
         };
         if let Some((label, errand)) = damaged(&(sender.mailbox.label, errand), &damage)
-            && let Some(answer) = errand.run(&scene.office, label).now_or_never()
+            && let Some(answer) = scene.office.run_errand(label, errand).now_or_never()
         {
             prop_assert_eq!(answer.is_some(), label.address == sender.mailbox.label.address);
         }

@@ -14,6 +14,7 @@ mod poll;
 mod push;
 mod rate;
 mod routing;
+mod scrape;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -56,7 +57,7 @@ pub async fn serve(listener: TcpListener, settings: Settings, stop: Cancellation
     let routes = Router::new()
         .route(PUSH_PATH, get(push::upgrade))
         .route("/healthz", get(health))
-        .route("/metrics", get(metrics::scrape))
+        .route("/metrics", get(scrape::scrape))
         .merge(poll::routes())
         .merge(page::routes())
         .layer(DefaultBodyLimit::max(MAX_BODY))

@@ -15,9 +15,10 @@ use medulla_model::codec;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::Instant;
 
-use crate::errand::{Errand, read, write};
+use crate::errand::{forward, read, write};
 use crate::listen::Client;
 use crate::office::Office;
+use crate::routing::Errand;
 
 pub fn routes() -> Router<Arc<Office>> {
     Router::new()
@@ -46,7 +47,7 @@ pub async fn poll(office: Arc<Office>, client: IpAddr, poll: Poll) -> Result<Bat
             break mailbox;
         }
         let errand = Errand::Poll { cursor, limit: limit.min(office.routing.batch_limit()) };
-        match errand.forward::<Batch>(&office, label).await? {
+        match forward::<Batch>(&office, label, errand).await? {
             Some(batch)
                 if batch.envelopes.is_empty() && Some(batch.after) == cursor && Instant::now() < deadline => {
             }
@@ -66,7 +67,7 @@ pub async fn post(office: Arc<Office>, _: IpAddr, Post { owner, letters }: Post)
         return write(&office, &mailbox, letters);
     }
     for letters in letters.chunks(office.routing.batch_limit()) {
-        Errand::Post(letters.into()).forward::<()>(&office, label).await?.ok_or(Denial::Superseded)?;
+        forward::<()>(&office, label, Errand::Post(letters.into())).await?.ok_or(Denial::Superseded)?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use medulla_model::protocol::Right;
 use medulla_model::screen::Screen;
 use medulla_model::share::{Grant, Scope};
 use medulla_model::task::{TaskId, TaskInfo};
+use tokio::sync::SemaphorePermit;
 
 use crate::queries;
 use crate::registry::Registry;
@@ -54,6 +55,12 @@ impl Asker {
         }
     }
 
+    /// Waits until this asker may begin another search or playback, which keeps the permit while it runs.
+    pub async fn admit_scan(&self) -> Option<SemaphorePermit<'_>> {
+        let Who::Guest(share) = &self.who else { return None };
+        share.scans.acquire().await.ok()
+    }
+
     pub fn grant(&self) -> &Grant {
         match &self.who {
             Who::Owner(_) => &Grant { scope: Scope::All, expires_at: None },
@@ -98,7 +105,11 @@ impl Asker {
 
     /// Tells the owner why the tasks stand still, if that is known.
     pub fn trouble(&self) -> Option<String> {
-        self.around().keeper.trouble().filter(|_| self.right() == Right::Owner)
+        let Surroundings { keeper, store, .. } = self.around();
+        let is_store_failing = *store.is_failing().borrow();
+        let store = is_store_failing
+            .then(|| "the database cannot be written, so tasks are held; see server.log".into());
+        keeper.trouble().or(store).filter(|_| self.right() == Right::Owner)
     }
 
     pub fn info(&self, task: TaskId) -> Result<TaskInfo> {

@@ -17,7 +17,7 @@ const LENGTH_BYTES: usize = size_of::<u32>();
 /// The room that a buffer keeps between messages.
 const USUAL_BYTES: usize = 8 << 10;
 
-pub struct Connection {
+pub struct ServerEnd {
     stream: UnixStream,
     /// Until the server says more, it is taken to know what an opening needs.
     pub level: Level,
@@ -32,7 +32,7 @@ fn greeting() -> String {
     format!("medulla {} {}", PROTOCOL.name, PROTOCOL.version)
 }
 
-impl Connection {
+impl ServerEnd {
     pub fn new(stream: UnixStream) -> Self {
         let (incoming, outgoing) = Default::default();
         let mut connection = Self { stream, level: INTRODUCED_LEVEL, incoming, skipping: 0, outgoing };
@@ -152,7 +152,7 @@ mod tests {
             [greeting().into(), vec![200], vec![6; MAX_TO_KEEPER + 1], codec::encode(&ToKeeper::Quit)];
         tokio::spawn(async move { server.write_all(&frames.map(|frame| framed(&frame)).concat()).await });
 
-        let mut connection = Connection::new(ours);
+        let mut connection = ServerEnd::new(ours);
         assert!(connection.is_greeted().await);
         assert!(matches!(connection.receive().await, Some(ToKeeper::Quit)));
         assert!(connection.receive().await.is_none());
@@ -161,7 +161,7 @@ mod tests {
     #[tokio::test]
     async fn a_server_that_does_not_read_is_still_heard_to_its_last_word() {
         let (ours, mut server) = UnixStream::pair().unwrap();
-        let mut connection = Connection::new(ours);
+        let mut connection = ServerEnd::new(ours);
         connection.send(&FromKeeper::Failed(TaskId(1), "long".repeat(1 << 20)));
         server.write_all(&framed(&codec::encode(&ToKeeper::Quit))).await.unwrap();
 

@@ -12,7 +12,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::connection::Connection;
+use super::connection::ServerEnd;
 use super::handover::Handover;
 use super::kept_tasks::KeptTasks;
 use super::protocol::{Binary, FromKeeper, Introduction, LEVEL, Particulars, Program, ToKeeper};
@@ -34,9 +34,9 @@ struct Keeper {
     kept: KeptTasks,
     bulletins: UnboundedReceiver<Bulletin>,
     reaper: Reaper,
-    server: Option<Connection>,
+    server: Option<ServerEnd>,
     /// A connection that takes the server's place if it turns out to be one.
-    newcomer: Option<Connection>,
+    newcomer: Option<ServerEnd>,
     server_program: PathBuf,
     /// Under way whenever there is no server.
     revival: Option<Revival>,
@@ -97,7 +97,7 @@ impl Keeper {
                 },
                 () = self.reaper.reap() => {}
                 accepted = self.listener.accept() => match accepted {
-                    Ok(stream) => self.newcomer = Some(Connection::new(stream)),
+                    Ok(stream) => self.newcomer = Some(ServerEnd::new(stream)),
                     Err(error) => {
                         tracing::warn!("refused a connection: {error:#}");
                         sleep(ACCEPT_PAUSE).await;
@@ -126,7 +126,7 @@ impl Keeper {
         self.revival = Some(Revival::begin(self.home.clone(), self.server_program.clone()));
     }
 
-    async fn change_server(&mut self, mut server: Connection) {
+    async fn change_server(&mut self, mut server: ServerEnd) {
         // What the last one sent belongs in what the next one is told.
         if let Some(mut last) = self.server.take() {
             last.close();

@@ -1,5 +1,7 @@
 //! Reads transcripts, each brought up to its task's screen first.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use futures_util::future::join_all;
 use medulla_model::share::Scope;
@@ -7,17 +9,27 @@ use medulla_model::task::TaskId;
 use medulla_model::transcript::{
     Changes, ChangesQuery, Follow, Found, SearchQuery, Snapshot, SnapshotQuery, Stream,
 };
+use tokio::time::timeout;
 
 use crate::store::{Lane, narrowed};
 use crate::task::Surroundings;
+
+/// How long a query of many tasks waits for one whose journal is still being replayed.
+const REPLAY_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Commits what the screens of some tasks have shown, and what their agents have written.
 pub async fn flush(around: &Surroundings, scope: &Scope) {
     let mut tasks = around.live.within(scope);
     tasks.retain(|task| !task.is_stored());
     let mut is_failing = around.store.is_failing();
+    let is_for_one = matches!(scope, Scope::Only(ids) if ids.len() == 1);
+    let flushes = tasks.iter().map(|task| async move {
+        if is_for_one || timeout(REPLAY_PATIENCE, task.display.replayed()).await.is_ok() {
+            task.flush().await;
+        }
+    });
     tokio::select! {
-        _ = join_all(tasks.iter().map(|task| task.flush())) => {}
+        _ = join_all(flushes) => {}
         _ = is_failing.wait_for(|&is_failing| is_failing) => {}
     }
 }

@@ -16,9 +16,9 @@ use futures_util::future::join_all;
 use medulla_model::control::{Resume, Run, Send, ServerStatus, Started};
 use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
-use medulla_os::Tree;
+use medulla_os::Process;
 use tokio::sync::{RwLock, watch};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::conversation::waking;
 use crate::keeper::link::{self, Tidings};
@@ -29,6 +29,9 @@ pub use survivors::Survivors;
 
 /// A round of signals takes six seconds. The rest is for a busy machine.
 const KILL_PATIENCE: Duration = Duration::from_secs(20);
+
+/// By then a kill has named any survivors, so a task whose program has gone only has output left to store.
+const KILL_ROUND: Duration = Duration::from_secs(8);
 
 /// How long an answer waits for the tasks to be reconciled with a keeper that has gone.
 const STEP_PATIENCE: Duration = Duration::from_secs(2);
@@ -209,7 +212,8 @@ impl Registry {
         let mut left = Vec::new();
         if let Some(task) = live.find(id).await {
             detached::interrupt(&task).await;
-            let Ok(survivors) = keeper.unless_stopped(timeout(KILL_PATIENCE, task.kill())).await? else {
+            let Ok(survivors) = keeper.unless_stopped(timeout(KILL_PATIENCE, end_program(&task))).await?
+            else {
                 let program =
                     task.status().standing.pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
                 bail!("'{name}'{program} has been told to end, and has not; see keeper.log");
@@ -220,7 +224,8 @@ impl Registry {
             left = detached::end_commands(&self.around, id).await.with_context(unknown)?;
         }
         // The keeper ends nothing for a task that had no program by the time that it was told.
-        left.extend(Tree::new(Some(id), keeper.pid(), None).end().await.with_context(unknown)?);
+        let tree = self.survivors.tree(&info(store, id)?).await.with_context(unknown)?;
+        left.extend(tree.end().await.with_context(unknown)?);
         let left: Vec<_> = left.iter().map(ToString::to_string).collect();
         ensure!(left.is_empty(), "cannot end all of '{name}': {}", left.join(", "));
         // What a lost task had left is in the list.
@@ -269,5 +274,18 @@ impl Registry {
             }
             roster.changed().await.ok();
         }
+    }
+}
+
+/// Gives the processes that could not be ended, in words. It does not wait for a long backlog of output.
+async fn end_program(task: &Task) -> Option<String> {
+    let pid = task.status().standing.pid;
+    let has_gone = async {
+        sleep(KILL_ROUND).await;
+        pid.is_some_and(|pid| Process::find(pid).is_ok_and(|found| found.is_none_or(|it| it.has_exited())))
+    };
+    tokio::select! {
+        survivors = task.kill() => survivors,
+        true = has_gone => None,
     }
 }

@@ -7,11 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use medulla_model::task::{State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
-use medulla_os::{Process, left_behind};
+use medulla_os::{Remains, Tree, left_behind};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 
+use crate::store::Reader;
 use crate::task::Surroundings;
 
 /// How long a resume waits for those that are only slow to leave, and how often it looks.
@@ -33,8 +34,12 @@ impl Survivors {
     pub async fn note_in(&self, tasks: &mut [TaskInfo]) {
         let mut found = self.find(tasks).await.unwrap_or_default();
         for task in tasks {
-            task.survivors =
-                found.remove(&task.id).into_iter().flatten().map(|process| process.pid).collect();
+            task.survivors = found
+                .remove(&task.id)
+                .into_iter()
+                .flat_map(|left| left.processes)
+                .map(|process| process.pid)
+                .collect();
         }
     }
 
@@ -45,7 +50,7 @@ impl Survivors {
             let found = self.find(std::slice::from_ref(task)).await;
             let mut found =
                 found.with_context(|| format!("cannot tell whether '{name}' still has processes"))?;
-            let Some(processes) = found.remove(&task.id) else { return Ok(()) };
+            let Some(Remains { processes, .. }) = found.remove(&task.id) else { return Ok(()) };
             if Instant::now() >= deadline {
                 let named: Vec<_> = processes
                     .iter()
@@ -61,15 +66,23 @@ impl Survivors {
         }
     }
 
-    async fn find(&self, tasks: &[TaskInfo]) -> Result<HashMap<TaskId, Vec<Process>>> {
+    /// All that may be left of a task that has no program, or has been told to end it.
+    pub async fn tree(&self, task: &TaskInfo) -> Result<Tree> {
+        let left = self.find(std::slice::from_ref(task)).await?.remove(&task.id);
+        Ok(left.map_or_else(|| Tree::new(Some(task.id), self.around.keeper.pid(), None), |left| left.tree))
+    }
+
+    async fn find(&self, tasks: &[TaskInfo]) -> Result<HashMap<TaskId, Remains>> {
         let lost =
             tasks.iter().filter(|task| task.state == State::Lost).map(|task| (task.id, task.state_since));
         let open: Vec<_> = lost.filter(|loss| !self.cleared.lock().contains(loss)).collect();
         if open.is_empty() {
             return Ok(HashMap::new());
         }
-        let (ids, keeper) = (Vec::from_iter(open.iter().map(|(id, _)| *id)), self.around.keeper.pid());
-        let found = spawn_blocking(move || left_behind(ids, keeper)).await??;
+        let with_sessions =
+            |db: &Reader| open.iter().map(|&(id, _)| Ok((id, db.lost_session(id)?))).collect();
+        let (lost, keeper): (Vec<_>, _) = (self.around.store.peek(with_sessions)?, self.around.keeper.pid());
+        let found = spawn_blocking(move || left_behind(lost, keeper)).await??;
         self.cleared.lock().extend(open.into_iter().filter(|(id, _)| !found.contains_key(id)));
         Ok(found)
     }

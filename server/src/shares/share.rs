@@ -12,7 +12,7 @@ use medulla_model::share::RelayAccess;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
@@ -26,8 +26,12 @@ const CLOCK_CHECK: Duration = Duration::from_secs(60);
 
 const RETRY: Duration = Duration::from_secs(2);
 
+/// So many searches and playbacks of one share run at once, which leaves room for those of other shares.
+const MAX_SCANS: usize = 4;
+
 pub struct Share {
     pub stored: StoredShare,
+    pub scans: Semaphore,
     revoked_at: watch::Sender<Option<Timestamp>>,
     trouble: Mutex<Option<String>>,
     /// How many watch each task, and under `None`, how many are connected.
@@ -48,7 +52,13 @@ impl Drop for Seat {
 impl Share {
     pub fn new(stored: StoredShare) -> Self {
         let revoked_at = watch::Sender::new(stored.revoked_at);
-        Self { stored, revoked_at, trouble: Mutex::default(), audience: Mutex::default() }
+        Self {
+            stored,
+            scans: Semaphore::new(MAX_SCANS),
+            revoked_at,
+            trouble: Mutex::default(),
+            audience: Mutex::default(),
+        }
     }
 
     pub fn is_open(&self) -> bool {

@@ -29,7 +29,7 @@ static OWNER_SCANS: OnceLock<Runtime> = OnceLock::new();
 static GUESTS: OnceLock<Runtime> = OnceLock::new();
 
 /// Each scan holds a compiled pattern or a terminal, so this bounds the memory that guests can take.
-static GUEST_SCANS: Semaphore = Semaphore::const_new(8);
+static GUEST_SCANS: Semaphore = Semaphore::const_new(12);
 
 /// Each lane has threads of its own, so that a guest's work never stands in front of the owner's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ use std::sync::Arc;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::watch;
@@ -144,7 +144,11 @@ impl Store {
     /// Writes to the store. While that fails the caller is held, and nothing is lost.
     pub async fn persist(&self, write: impl Fn(&mut Writer) -> Result<()> + Clone + Send + 'static) {
         loop {
-            let outcome = self.write(write.clone()).await;
+            let mut outcome = self.write(write.clone()).await;
+            if outcome.is_err() {
+                let write = write.clone();
+                outcome = self.write(move |db| db.at_a_pinch(write)).await;
+            }
             let has_failed = outcome.is_err();
             self.is_failing.send_if_modified(|failing| std::mem::replace(failing, has_failed) != has_failed);
             let Err(error) = outcome else { return };

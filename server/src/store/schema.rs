@@ -48,3 +48,45 @@ pub fn open_for_reading(path: &Path) -> Result<Connection> {
     db.set_prepared_statement_cache_capacity(64);
     Ok(db)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_file_of_the_first_schema_becomes_an_agent_a_session_and_a_bookmark() {
+        const THREAD: &str = "019b7e5c-0000-7000-8000-0123456789ab";
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let old = Connection::open(&file).unwrap();
+        old.execute_batch(&format!("{} PRAGMA user_version = 1;", MIGRATIONS[0])).unwrap();
+        let rollout = format!("/h/.codex/sessions/2027/01/02/rollout-2027-01-02T12-00-00-{THREAD}");
+        let spans = [
+            ("/h/.claude/projects/-p/one.jsonl".to_owned(), "working", None),
+            (format!("{rollout}.jsonl"), "parked", Some(5)),
+            (format!("{rollout}_another.jsonl"), "idle", Some(5)),
+        ];
+        for (id, (path, activity, until)) in (1..).zip(spans) {
+            let task =
+                "INSERT INTO tasks (id, name, command, cwd, cols, rows, pid, created_at, rev, activity)
+                        VALUES (?1, ?1, x'', x'', 80, 24, 9, 0, 0, ?2)";
+            old.execute(task, (id, activity)).unwrap();
+            let span = "INSERT INTO agent_spans VALUES (?1, 0, ?2, 0, 9, 9, ?3, ?1 * 100)";
+            old.execute(span, (id, until, path.into_bytes())).unwrap();
+        }
+        drop(old);
+
+        let db = open_for_writing(file.path()).unwrap();
+        let select = "SELECT concat_ws(' ', coalesce(tasks.agent, '-'), agent_spans.agent, session, bookmark)
+                      FROM tasks JOIN agent_spans ON task = id ORDER BY id";
+        let rows: Result<Vec<String>, _> =
+            db.prepare(select).unwrap().query_map([], |row| row.get(0)).unwrap().collect();
+        assert_eq!(
+            rows.unwrap(),
+            [
+                "claude claude one 100".into(),
+                format!("codex codex {THREAD} 200"),
+                format!("- codex {THREAD} 300")
+            ]
+        );
+    }
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use medulla_model::task::{State, TaskId};
 use medulla_model::time::Timestamp;
+use medulla_os::PastSession;
 use rusqlite::params;
 
 use super::{Reader, Writer, events};
@@ -62,9 +63,23 @@ impl Writer {
         }
         Ok(db.commit()?)
     }
+
+    /// Keeps the session of a task that is about to be stored as lost, and that was last seen alive at `at`.
+    pub fn note_loss(&mut self, task: TaskId, at: Timestamp) -> Result<()> {
+        let update = "UPDATE tasks SET lost_session = pid, lost_session_at = max(?, coalesce(active_since, 0)) WHERE id = ?";
+        self.db.execute(update, [at.0, task.0])?;
+        Ok(())
+    }
 }
 
 impl Reader {
+    pub fn lost_session(&self, task: TaskId) -> Result<Option<PastSession>> {
+        let mut select =
+            self.db.prepare_cached("SELECT lost_session, lost_session_at FROM tasks WHERE id = ?")?;
+        let (id, at): (Option<u32>, Option<u64>) = select.query_one([task.0], |row| row.try_into())?;
+        Ok(id.zip(at).map(|(id, at)| PastSession { id, held_at: Timestamp(at) }))
+    }
+
     pub fn time_limits(&self, task: TaskId) -> Result<TimeLimits> {
         let mut select = self.db.prepare_cached("SELECT stall_after, park_after FROM tasks WHERE id = ?")?;
         let (stall, park): (Option<u64>, Option<u64>) = select.query_one([task.0], |row| row.try_into())?;

@@ -22,6 +22,9 @@ const RECENT_TASKS: u32 = 100;
 /// A task that ended longer ago is not in a short list.
 const RECENT_AGE: Duration = Duration::from_hours(24);
 
+/// The most that the commands of one list take together.
+const COMMAND_BYTES: usize = 16 << 20;
+
 fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
     let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question, agent";
     db.prepare_cached(&format!("SELECT {columns} FROM tasks {rest}"))?
@@ -50,6 +53,25 @@ fn info(row: &Row<'_>) -> Result<TaskInfo> {
         survivors: Vec::new(),
         rev: row.get(12)?,
     })
+}
+
+/// Keeps a few huge commands from making a list too large to send. One that is cut ends in `…`.
+fn cut_commands(tasks: &mut [TaskInfo]) {
+    let size = |word: &String| word.len() + 1;
+    if tasks.iter().flat_map(|task| &task.command).map(size).sum::<usize>() <= COMMAND_BYTES {
+        return;
+    }
+    let allowance = COMMAND_BYTES / tasks.len();
+    for task in tasks {
+        let mut total = 0;
+        let first_over = task.command.iter().position(|word| {
+            total += size(word);
+            total > allowance
+        });
+        if let Some(place) = first_over {
+            task.command.splice(place.., ["…".into()]);
+        }
+    }
 }
 
 pub(super) fn live_state(name: &str) -> State {
@@ -259,6 +281,7 @@ impl Reader {
             }
         };
         tasks.sort_by(TaskInfo::by_need);
+        cut_commands(&mut tasks);
         Ok(tasks)
     }
 }

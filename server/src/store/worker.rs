@@ -6,13 +6,13 @@ use std::sync::mpsc;
 use anyhow::{Context, Result};
 use tokio::sync::oneshot;
 
-type Job<S> = Box<dyn FnOnce(&mut S) + Send>;
+type Chore<S> = Box<dyn FnOnce(&mut S) + Send>;
 
-pub struct Worker<S>(mpsc::Sender<Job<S>>);
+pub struct Worker<S>(mpsc::Sender<Chore<S>>);
 
 impl<S: Send + 'static> Worker<S> {
     pub fn start(name: &str, mut state: S) -> Result<Self> {
-        let (jobs, queue) = mpsc::channel::<Job<S>>();
+        let (jobs, queue) = mpsc::channel::<Chore<S>>();
         std::thread::Builder::new().name(name.into()).spawn(move || {
             for job in queue {
                 catch_unwind(AssertUnwindSafe(|| job(&mut state))).ok();

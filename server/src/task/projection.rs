@@ -162,6 +162,8 @@ impl Projection {
                 (State::Exited(exit), None)
             }
             End::Abandoned if has_started => {
+                let seen_at = if self.backlog.is_some() { now() } else { self.last_record };
+                around.store.persist(move |db| db.note_loss(id, seen_at)).await;
                 self.commit_last(now(), None).await;
                 (State::Lost, None)
             }

@@ -6,22 +6,17 @@
 mod channel;
 mod replies;
 
-use std::sync::LazyLock;
-
 use anyhow::{Result, ensure};
 use medulla_model::codec;
 use medulla_model::protocol::VERSION;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use snow::params::NoiseParams;
 use snow::{Builder, HandshakeState};
 
 use crate::keys::{Secret, ShareKeys};
+use crate::noise::noise;
 pub use channel::{Channel, MAX_PLAINTEXT, Timer};
 pub use replies::{Deflater, Inflater};
-
-static PATTERN: LazyLock<NoiseParams> =
-    LazyLock::new(|| "Noise_NKpsk0_25519_AESGCM_SHA256".parse().expect("snow is built with these"));
 
 /// Room for what Noise adds to the payload of either half of a handshake.
 const HANDSHAKE_OVERHEAD: usize = 64;
@@ -48,10 +43,6 @@ pub enum Body {
     Reset,
     /// The host could not decrypt the hello.
     Reject,
-}
-
-pub fn noise() -> Builder<'static> {
-    Builder::new(PATTERN.clone())
 }
 
 fn prologue(session: Number) -> String {

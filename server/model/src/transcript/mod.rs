@@ -6,6 +6,7 @@ mod query;
 mod search;
 pub mod styled;
 
+pub use crate::time::Rev;
 pub use block::{Block, Kind, MAX_PART_BYTES, Part, Stamp};
 pub use message::{Message, MessageKind, Role};
 pub use query::{
@@ -13,9 +14,6 @@ pub use query::{
     Stream,
 };
 pub use search::{BadPattern, Course, Found, MAX_CONTEXT, Pattern, Place, SearchQuery};
-
-/// A position in the history of all changes to all transcripts. Never used twice.
-pub type Rev = u64;
 
 /// A part's place in its stream.
 pub type Seq = u64;

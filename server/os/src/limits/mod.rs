@@ -11,6 +11,8 @@ use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 pub(crate) use setting::Setting;
 use setting::{KINDS, Kind, OPEN_FILES};
 
+use crate::sys::AfterFork;
+
 /// The stack that programs expect. A much larger limit would change how memory is laid out.
 const USUAL_STACK: u64 = 8 << 20;
 

@@ -8,7 +8,7 @@ use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 use nix::sys::stat::Mode;
 use nix::unistd::Pid;
 
-use crate::sys;
+use crate::sys::{self, AfterFork};
 
 const THIS_THREAD: Pid = Pid::from_raw(0);
 const OOM_FILE: &str = "/proc/self/oom_score_adj";
@@ -124,9 +124,9 @@ impl Kind {
     }
 }
 
-impl Setting {
-    /// Sets it, or comes as near as is allowed. It neither allocates nor locks, so it may follow a `fork`.
-    pub fn apply(&self) -> nix::Result<()> {
+impl AfterFork for Setting {
+    /// Sets it, or comes as near as is allowed.
+    fn apply(&self) -> nix::Result<()> {
         match *self {
             Self::Limit { resource, soft, hard } => setrlimit(resource, soft, hard).or_else(|refusal| {
                 let (_, ceiling) = getrlimit(resource)?;

@@ -64,8 +64,8 @@ impl Census {
         Ok(census)
     }
 
-    pub fn into_processes(self) -> impl Iterator<Item = Process> {
-        self.processes.into_values()
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.processes.values()
     }
 
     /// The processes of a tree, by pid.

@@ -2,13 +2,13 @@
 
 mod census;
 mod ending;
+mod remains;
 mod search;
-
-use std::collections::{HashMap, HashSet};
 
 use census::Census;
 pub use ending::Survivor;
 use medulla_model::task::TaskId;
+pub use remains::{PastSession, Remains, left_behind};
 use serde::{Deserialize, Serialize};
 
 use crate::{Process, Unknown};
@@ -60,9 +60,9 @@ impl Tree {
     /// The processes that have this in their environment, and their descendants. It may block.
     pub fn marked(variable: &str, value: &str, keeper: u32) -> Result<Self, Unknown> {
         let is_marked = |process: &Process| process.variables([variable]) == Ok([Some(value.into())]);
-        let found = Census::take(keeper, &[], false)?.into_processes().filter(is_marked);
+        let census = Census::take(keeper, &[], false)?;
         Ok(Self {
-            found: found.map(|process| Identity::of(&process)).collect(),
+            found: census.processes().filter(|process| is_marked(process)).map(Identity::of).collect(),
             ..Self::new(None, keeper, None)
         })
     }
@@ -85,24 +85,6 @@ impl Tree {
     fn is_on_terminal(&self, process: &Process) -> bool {
         Some(process.session) == self.session
     }
-}
-
-/// The processes that ended tasks still have, and that ending their trees would go for. A task with none has no
-/// entry. It takes one scan however many tasks there are, and may block.
-pub fn left_behind(
-    tasks: impl IntoIterator<Item = TaskId>,
-    keeper: u32,
-) -> Result<HashMap<TaskId, Vec<Process>>, Unknown> {
-    let census = Census::take(keeper, &[], true)?;
-    let seen: HashSet<_> = census.tasks.values().collect();
-    let mut left = HashMap::new();
-    for task in tasks.into_iter().filter(|task| seen.contains(task)) {
-        let members = census.members(&Tree::new(Some(task), keeper, None))?;
-        if !members.is_empty() {
-            left.insert(task, members.into_iter().map(|member| member.process).collect());
-        }
-    }
-    Ok(left)
 }
 
 /// The program that a keeper runs for a task, going by the task's id in its environment.
@@ -142,9 +124,9 @@ mod tests {
         let mut stray = start(&[(TASK_VARIABLE, task.to_string())]);
         let mut notifier = start(&[(TASK_VARIABLE, task.to_string()), (NOTIFIER_VARIABLE, "1".into())]);
 
-        let left = left_behind([task, other], NO_KEEPER).unwrap();
+        let left = left_behind([(task, None), (other, None)], NO_KEEPER).unwrap();
         assert_eq!(left.keys().collect::<Vec<_>>(), [&task]);
-        assert_eq!(left[&task].iter().map(|process| process.pid).collect::<Vec<_>>(), [stray.id()]);
+        assert_eq!(left[&task].processes.iter().map(|process| process.pid).collect::<Vec<_>>(), [stray.id()]);
 
         assert_eq!(Tree::new(Some(task), NO_KEEPER, None).end().await, Ok(Vec::new()));
         assert_eq!(stray.wait().unwrap().code(), None);

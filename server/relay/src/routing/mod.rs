@@ -7,18 +7,19 @@ mod nats_access;
 
 use std::future::{pending, ready};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use medulla_link::Address;
+use medulla_link::mailbox::messages::{Cursor, Letter};
 pub use nats::Nats;
 pub use nats_access::NatsAccess;
 use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
-use crate::errand::Errand;
 use crate::mailbox::Label;
-use crate::office::Office;
+use crate::metrics::Metrics;
 
 /// A letter on its way.
 #[derive(Serialize, Deserialize)]
@@ -27,6 +28,48 @@ pub struct Parcel {
     pub to: Address,
     #[serde(with = "serde_bytes")]
     pub payload: Vec<u8>,
+}
+
+/// A forwarded poll is put again this often, so that the death of the mailbox's relay is soon noticed.
+const FORWARDED_WAIT: Duration = Duration::from_millis(500);
+
+/// A request, as one relay passes it to another.
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    Poll { cursor: Option<Cursor>, limit: usize },
+    Post(Vec<Letter>),
+}
+
+impl Errand {
+    /// How long it may wait for a letter.
+    pub fn wait(&self) -> Duration {
+        if let Self::Poll { .. } = self { FORWARDED_WAIT } else { Duration::ZERO }
+    }
+}
+
+/// What a relay learns from the others.
+pub enum News {
+    /// They cannot be reached.
+    Isolated,
+    /// This host's sessions are over.
+    HostLeft(Address),
+    /// None has the recipient of a parcel.
+    Bounced { from: Address, to: Address },
+    /// Another has taken this mailbox.
+    Claimed(Address),
+}
+
+/// This relay, as the others reach it.
+pub trait Branch: Send + Sync {
+    fn metrics(&self) -> &Metrics;
+
+    /// Says whether a mailbox here has taken it.
+    fn take_parcel(&self, parcel: Parcel) -> bool;
+
+    fn take_news(&self, news: News);
+
+    /// Gives its encoded answer, if the mailbox is here.
+    fn run_errand(&self, label: Label, errand: Errand) -> BoxFuture<'_, Option<Vec<u8>>>;
 }
 
 /// The other relays. Claims, parcels and announcements go out in the order that they are made.
@@ -52,8 +95,8 @@ pub trait Routing: Send + Sync {
     /// Waits until all that was sent has left.
     fn flush(&self) -> BoxFuture<'_, ()>;
 
-    /// Hands `office` what the others send, for as long as this is polled.
-    fn run(&self, office: Arc<Office>) -> BoxFuture<'_, ()>;
+    /// Hands `branch` what the others send, for as long as this is polled.
+    fn run(&self, branch: Arc<dyn Branch>) -> BoxFuture<'_, ()>;
 }
 
 /// The routing of a single relay: a mailbox that is not here is nowhere.
@@ -84,7 +127,7 @@ impl Routing for Alone {
         Box::pin(ready(()))
     }
 
-    fn run(&self, _: Arc<Office>) -> BoxFuture<'_, ()> {
+    fn run(&self, _: Arc<dyn Branch>) -> BoxFuture<'_, ()> {
         Box::pin(pending())
     }
 }

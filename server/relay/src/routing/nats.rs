@@ -24,10 +24,8 @@ use tokio::sync::{Mutex, Notify, OwnedSemaphorePermit, oneshot};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{NatsAccess, Parcel, Routing};
-use crate::errand::Errand;
+use super::{Branch, Errand, NatsAccess, News, Parcel, Routing};
 use crate::mailbox::Label;
-use crate::office::Office;
 
 const HOSTS: &str = "medulla.v1.hosts";
 
@@ -112,7 +110,7 @@ impl Nats {
         })
     }
 
-    async fn transmit(&self, next: Outgoing, office: &Arc<Office>) -> Result<()> {
+    async fn transmit(&self, next: Outgoing, branch: &Arc<dyn Branch>) -> Result<()> {
         let (client, encode) = (&self.client, |message: Message| codec::encode(&message).into());
         match next {
             Outgoing::Claim(_, closed) if closed.is_cancelled() => {}
@@ -121,7 +119,7 @@ impl Nats {
                     client.clone(),
                     client.subscribe(subject(address)).await?,
                     address,
-                    office.clone(),
+                    branch.clone(),
                 );
                 tokio::spawn(closed.run_until_cancelled_owned(receiving));
                 client.publish(subject(address), encode(Message::Claimed)).await?;
@@ -131,7 +129,7 @@ impl Nats {
                 client
                     .publish_with_reply(subject(parcel.to), absent, encode(Message::Parcel(parcel)))
                     .await?;
-                office.metrics.routed.inc();
+                branch.metrics().routed.inc();
             }
             Outgoing::Announce(host) => client.publish(HOSTS, codec::encode(&host).into()).await?,
             Outgoing::Flush(_done) => client.flush().await?,
@@ -140,16 +138,16 @@ impl Nats {
     }
 
     /// Core NATS delivers at most once, so a break may have lost any letter, and any other relay's claim.
-    async fn follow(&self, events: &mut UnboundedReceiver<Event>, office: &Office) {
+    async fn follow(&self, events: &mut UnboundedReceiver<Event>, branch: &dyn Branch) {
         let mut last = Event::Connected;
         while let Some(event) = events.recv().await {
             match event {
                 Event::Disconnected => {
-                    office.metrics.nats_disconnections.inc();
-                    office.close_all();
+                    branch.metrics().nats_disconnections.inc();
+                    branch.take_news(News::Isolated);
                     self.broken.notify_waiters();
                 }
-                Event::SlowConsumer(_) => _ = office.metrics.dropped.inc(),
+                Event::SlowConsumer(_) => _ = branch.metrics().dropped.inc(),
                 _ => {}
             }
             if event != last {
@@ -210,12 +208,12 @@ impl Routing for Nats {
         Box::pin(async { flushed.await.unwrap_or(()) })
     }
 
-    fn run(&self, office: Arc<Office>) -> BoxFuture<'_, ()> {
+    fn run(&self, branch: Arc<dyn Branch>) -> BoxFuture<'_, ()> {
         Box::pin(async move {
             let Inbox { outgoing, events, hosts, absences } = &mut *self.inbox.lock().await;
             let sending = async {
                 while let Some(next) = outgoing.recv().await {
-                    if let Err(error) = self.transmit(next, &office).await {
+                    if let Err(error) = self.transmit(next, &branch).await {
                         tracing::warn!("cannot write to NATS: {error}");
                     }
                 }
@@ -223,38 +221,38 @@ impl Routing for Nats {
             let announcements = async {
                 while let Some(message) = hosts.next().await {
                     if let Ok(host) = codec::decode(&message.payload) {
-                        office.tell_viewers(host);
+                        branch.take_news(News::HostLeft(host));
                     }
                 }
             };
             let bounces = async {
                 while let Some(message) = absences.next().await {
                     if let Some((from, to)) = self.absentee(&message.subject) {
-                        office.bounce(from, to);
+                        branch.take_news(News::Bounced { from, to });
                     }
                 }
             };
-            tokio::join!(sending, announcements, bounces, self.follow(events, &office));
+            tokio::join!(sending, announcements, bounces, self.follow(events, &*branch));
         })
     }
 }
 
 /// Takes in what is sent to one mailbox. An empty answer says that it is not here after all.
-async fn receive(client: Client, mut messages: Subscriber, address: Address, office: Arc<Office>) {
+async fn receive(client: Client, mut messages: Subscriber, address: Address, branch: Arc<dyn Branch>) {
     while let Some(async_nats::Message { payload, reply, .. }) = messages.next().await {
         let errand = match codec::decode(&payload) {
-            Ok(Message::Parcel(parcel)) => match office.receive(parcel) {
+            Ok(Message::Parcel(parcel)) => match branch.take_parcel(parcel) {
                 true => continue,
                 false => None,
             },
             Ok(Message::Errand(label, errand)) => Some((label, errand)),
-            Ok(Message::Claimed) => return office.give_up(address),
+            Ok(Message::Claimed) => return branch.take_news(News::Claimed(address)),
             Err(_) => continue,
         };
-        let (client, office) = (client.clone(), office.clone());
+        let (client, branch) = (client.clone(), branch.clone());
         tokio::spawn(async move {
             let answer = match errand {
-                Some((label, errand)) => errand.run(&office, label).await,
+                Some((label, errand)) => branch.run_errand(label, errand).await,
                 None => None,
             };
             client.publish(reply?, answer.unwrap_or_default().into()).await.ok()

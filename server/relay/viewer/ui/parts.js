@@ -3,7 +3,7 @@
 import { withoutSgr } from '../model/sgr.js';
 import { element } from './dom.js';
 import { paintText } from './paint.js';
-import { moment } from './words.js';
+import { moment, printable } from './words.js';
 
 /** @import { Part } from '../model/excerpt.js' */
 /** @import { Message } from '../wire/block.js' */
@@ -40,14 +40,16 @@ function renderLine({ text, continues }) {
 }
 
 /** @type {(part: Part, message: Message) => HTMLElement} */
-function renderMessage({ text, createdAt }, { role, kind }) {
+function renderMessage({ text, createdAt }, { role, kind, call, isError }) {
   const { label = ROLES[role], folds } = KINDS[kind];
-  const heading = element('header', '', element('b', '', label), ' ', element('time', '', moment(createdAt)));
+  const heading = element('header', '', element('b', '', isError ? 'Failed' : label), ' ');
+  if (call) heading.append(element('span', 'call', printable(call)), ' ');
+  heading.append(element('time', '', moment(createdAt)));
   const lines = withoutSgr(text).trimEnd().split('\n');
   const isLong = lines.length > FOLD_LINES || text.length > FOLD_CHARS;
   return element(
     'article',
-    `message ${role} ${kind}`,
+    `message ${role} ${kind}${isError ? ' error' : ''}`,
     heading,
     folds && isLong ? fold(text, lines) : body(text),
   );

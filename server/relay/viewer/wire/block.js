@@ -25,6 +25,9 @@ const Message = named.struct({
   id: named.string,
   role: named.open(Role, 'unknown'),
   kind: named.open(MessageKind, 'unknown'),
+  callId: named.option(named.string),
+  call: named.option(named.string),
+  isError: named.option(named.bool),
 });
 
 /** @typedef {Value<typeof UncheckedBlock>} Block */

@@ -32,6 +32,7 @@ export const TaskInfo = struct({
   state: State,
   stateSince: u64,
   question: option(string),
+  agent: option(string),
   pid: option(u32),
   command: list(string),
   cwd: string,

@@ -41,7 +41,7 @@ pub struct Record {
     pub index: u64,
 }
 
-struct Lines {
+struct RecordFile {
     reader: Box<dyn BufRead + Send>,
     line: Vec<u8>,
     /// Of the first line that has not been read to its end.
@@ -49,7 +49,7 @@ struct Lines {
     is_exhausted: bool,
 }
 
-impl Lines {
+impl RecordFile {
     fn open(path: &Path, offset: u64) -> Result<Self> {
         // Opening a pipe could wait for ever.
         ensure!(path.metadata()?.is_file(), "it is not a regular file");
@@ -101,7 +101,7 @@ impl Lines {
 
 /// The first thing that `recognise` makes of a record near the start of a file.
 pub fn opening<T>(path: &Path, recognise: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
-    let (mut lines, mut records) = (Lines::open(path, 0)?, 0);
+    let (mut lines, mut records) = (RecordFile::open(path, 0)?, 0);
     while records < OPENING_RECORDS && !lines.is_exhausted {
         lines.advance()?;
         let record = lines.record().unwrap_or(false.into());
@@ -115,7 +115,7 @@ pub fn opening<T>(path: &Path, recognise: impl Fn(&Value) -> Option<T>) -> Resul
 
 /// Shows `visit` each record that has one of `words` in it. The others are not parsed.
 pub fn scan(path: &Path, words: &[&str], mut visit: impl FnMut(Value)) -> Result<()> {
-    let mut lines = Lines::open(path, 0)?;
+    let mut lines = RecordFile::open(path, 0)?;
     while !lines.is_exhausted {
         lines.advance()?;
         if words.iter().any(|word| memchr::memmem::find(&lines.line, word.as_bytes()).is_some()) {
@@ -137,7 +137,7 @@ pub fn read(path: &Path, from: &Bookmark, entries: fn(&Record) -> Option<Vec<Ent
         return Ok(Box::new(std::iter::empty()));
     }
     // A file that has shrunk was written anew. What is stored already is known by its ids.
-    let mut lines = Lines::open(path, if length < offset { 0 } else { offset })?;
+    let mut lines = RecordFile::open(path, if length < offset { 0 } else { offset })?;
     let (mut at, mut index) = (None, 0);
     let mut next_batch = move || {
         let (mut batch, start) = (Batch::default(), lines.offset);

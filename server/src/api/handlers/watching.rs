@@ -134,6 +134,7 @@ impl Handler for ChangesQuery {
 
 impl Handler for SearchQuery {
     async fn handle(self, asker: &Asker) -> Result<Found> {
+        let _place = asker.admit_scan().await;
         transcripts::search(asker.around(), asker.lane(), asker.scope(), self).await
     }
 }
@@ -147,6 +148,7 @@ impl Handler for EventsQuery {
 impl Handler for PlaybackQuery {
     async fn handle(self, asker: &Asker) -> Result<Playback> {
         asker.allow(self.task)?;
+        let _place = asker.admit_scan().await;
         asker.around().recordings.playback(asker.lane(), self).await
     }
 }

@@ -2,6 +2,9 @@
 ALTER TABLE tasks ADD COLUMN agent TEXT;
 -- Whether its agent has had a turn whose session could not be told from another's.
 ALTER TABLE tasks ADD COLUMN is_astray INTEGER NOT NULL DEFAULT 0;
+-- If it was lost: the session that its program led, and the last time at which that is known to have been its own.
+ALTER TABLE tasks ADD COLUMN lost_session INTEGER;
+ALTER TABLE tasks ADD COLUMN lost_session_at INTEGER;
 
 -- Of a tool's call and its result: the call's id. Of the result: the call's first line, and whether it failed.
 ALTER TABLE blocks ADD COLUMN call_id TEXT;

@@ -1,10 +1,10 @@
-//! A file that keeps some of the disk aside, so that a task can be removed when no byte is free.
+//! A file that keeps some of the disk aside, so that a task can be ended and removed when no byte is free.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{FallocateFlags, fallocate, fstatvfs, statvfs};
+use medulla_os::{Disk, allocate};
 
 /// Room for the database to take in a full log, and for one step of a removal.
 const BYTES: u64 = 6 << 20;
@@ -28,7 +28,7 @@ impl Ballast {
 
     /// Makes room for opening the database, which creates files, if the disk has next to none.
     pub fn release_if_disk_is_full(&self) {
-        if statvfs(&self.0).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < PIECE_BYTES) {
+        if Disk::of(&self.0).is_ok_and(|disk| disk.free < PIECE_BYTES) {
             self.release();
         }
     }
@@ -40,12 +40,21 @@ impl Ballast {
         }
     }
 
+    /// Whether it has more than half of its room, which is all that a removal needs.
+    pub fn has_spare_room(&self) -> bool {
+        let size = fs::metadata(&self.0).map_or(0, |file| file.len());
+        self.full_size().is_ok_and(|full| size > full / 2)
+    }
+
+    fn full_size(&self) -> io::Result<u64> {
+        Ok(BYTES.min(Disk::of(&self.0)?.total / DISK_PARTS))
+    }
+
     fn grow(&self) -> io::Result<()> {
         let file = File::options().append(true).create(true).open(&self.0)?;
-        let disk = fstatvfs(&file)?;
-        let wanted = BYTES.min(disk.f_blocks * disk.f_frsize / DISK_PARTS);
+        let wanted = self.full_size()?;
         for start in (file.metadata()?.len()..wanted).step_by(PIECE_BYTES as usize) {
-            fallocate(&file, FallocateFlags::empty(), start, PIECE_BYTES)?;
+            allocate(&file, start, PIECE_BYTES)?;
         }
         Ok(())
     }

@@ -92,6 +92,14 @@ impl Writer {
         outcome
     }
 
+    /// Makes a change that must not be lost, if need be in the room that the ballast can spare.
+    pub(super) fn at_a_pinch(&mut self, write: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        match self.ballast.has_spare_room() {
+            true => self.with_room(|db, _| write(db)),
+            false => write(self),
+        }
+    }
+
     /// Moves all of the write-ahead log into the database file, and cuts both to size.
     fn empty_log(&self) -> Result<()> {
         self.db.busy_timeout(READER_PATIENCE)?;

@@ -80,11 +80,11 @@ struct Page {
 }
 
 /// Blocks, with the index of the candidate that they come from.
-type Share = Vec<(usize, Vec<Block>)>;
+type Portion = Vec<(usize, Vec<Block>)>;
 
 impl Page {
     /// One thread's work: what is found in each candidate that it takes.
-    async fn scan(self: Arc<Self>, mut matcher: Matcher) -> Result<Share> {
+    async fn scan(self: Arc<Self>, mut matcher: Matcher) -> Result<Portion> {
         let enough = if let Course::All(_) = self.query.course { PAGE_BYTES } else { 1 };
         let mut pace = Pace::start();
         let mut share = Vec::new();
@@ -109,7 +109,7 @@ impl Page {
     }
 
     /// Reads the next candidates: a large one, or several small ones.
-    fn take(&self, db: &Reader) -> Result<Share> {
+    fn take(&self, db: &Reader) -> Result<Portion> {
         let mut taken = Vec::new();
         let mut bytes = 0;
         while bytes < BLOCK_BYTES && taken.len() < BLOCKS_PER_READ {

@@ -10,11 +10,12 @@ mod tests;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use medulla_model::control::Send;
 use medulla_model::screen::Size;
 use tokio::sync::oneshot;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::handle::Task;
 use super::life::Life;
@@ -24,6 +25,9 @@ use crate::keeper::protocol::{Directive, Receipt, ToKeeper};
 use keyboards::{KeyboardId, Keyboards};
 use queue::{InputQueue, Step};
 use submission::{Scene, Submission, SubmissionId, Untyped};
+
+/// How long bare keys wait for earlier output to be taken in. Ctrl-C must not wait for the flood that it is to stop.
+const BACKLOG_PATIENCE: Duration = Duration::from_millis(100);
 
 type Answer = oneshot::Sender<Result<(), Untyped>>;
 
@@ -136,7 +140,7 @@ impl Typist {
         self.remember();
         let mut scene_at = self.queue.scene_wanted_at(life).filter(|_| self.scene.is_free());
         if scene_at.take_if(|at| *at <= now).is_some() {
-            self.scene.start(take_in_scene(self.task.clone(), now));
+            self.scene.start(take_in_scene(self.task.clone(), self.queue.is_next_blind(life), now));
         }
         scene_at.into_iter().chain(self.queue.give_up_at()).min()
     }
@@ -222,9 +226,10 @@ impl Typist {
     }
 }
 
-async fn take_in_scene(task: Arc<Task>, began: Instant) -> Option<Scene> {
-    task.read_output().await;
+async fn take_in_scene(task: Arc<Task>, is_hasty: bool, began: Instant) -> Option<Scene> {
+    let patience = if is_hasty { BACKLOG_PATIENCE } else { Duration::MAX };
+    let is_current = timeout(patience, task.read_output()).await.is_ok();
     let sight = task.look().await?;
     let reads_lines = sight.terminal.as_ref().is_none_or(|(_, tty)| !tty.takes_keys);
-    Some(Scene { began, verdict: sight.verdict.clone(), modes: sight.modes, reads_lines })
+    Some(Scene { began, is_current, verdict: sight.verdict.clone(), modes: sight.modes, reads_lines })
 }

@@ -45,7 +45,7 @@ pub enum Step {
     Answer(SubmissionId, Result<(), Untyped>),
 }
 
-struct Entry {
+struct Queued {
     submission: Submission,
     /// It came while the task was dormant, so it waits for the prompt.
     needs_prompt: bool,
@@ -57,14 +57,14 @@ struct Entry {
 
 /// Bytes whose receipt is awaited.
 struct Handed {
-    entry: Entry,
+    entry: Queued,
     /// The keeper takes each id once, so each step of a delivery has its own.
     id: SubmissionId,
     bytes: String,
 }
 
 pub struct InputQueue {
-    waiting: VecDeque<Entry>,
+    waiting: VecDeque<Queued>,
     handed: Option<Handed>,
     /// Whether something has been typed and not submitted.
     has_draft: bool,
@@ -77,12 +77,14 @@ pub struct InputQueue {
     retry_at: Option<Instant>,
     /// Since when senders have been waiting without any being answered.
     stuck_since: Option<Instant>,
+    /// Whether a submission has been turned away because of those that wait for the task to wake.
+    has_overflowed: bool,
 }
 
 impl InputQueue {
     /// Takes over the draft and the held submissions of an earlier server.
     pub fn new(has_draft: bool, held: Vec<Submission>, now: Instant) -> Self {
-        let entry = |submission| Entry { submission, needs_prompt: true, is_held: true, delivery: None };
+        let entry = |submission| Queued { submission, needs_prompt: true, is_held: true, delivery: None };
         Self {
             waiting: held.into_iter().map(entry).collect(),
             handed: None,
@@ -92,6 +94,7 @@ impl InputQueue {
             occupied_at: None,
             retry_at: None,
             stuck_since: None,
+            has_overflowed: false,
         }
     }
 
@@ -105,7 +108,7 @@ impl InputQueue {
 
     /// Whether a sender is waiting for the task to wake.
     pub fn wants_waking(&self) -> bool {
-        self.waiting.iter().any(|entry| entry.needs_prompt && !entry.is_held)
+        self.waiting.iter().any(|entry| entry.needs_prompt && (!entry.is_held || self.has_overflowed))
     }
 
     pub fn held(&self) -> impl Iterator<Item = &Submission> {
@@ -120,12 +123,13 @@ impl InputQueue {
             known.is_held = false;
         } else if self.handed.as_ref().is_none_or(|handed| handed.entry.submission.id != submission.id) {
             if self.waiting.len() >= if life.is_dormant() { MAX_WAITING_TO_WAKE } else { MAX_WAITING } {
+                self.has_overflowed = life.is_dormant();
                 return Err(Untyped::TooMany);
             }
             if self.next_up(life).is_none() {
                 self.moved_at = now;
             }
-            self.waiting.push_back(Entry {
+            self.waiting.push_back(Queued {
                 submission,
                 needs_prompt: life.is_dormant(),
                 is_held: false,
@@ -187,12 +191,17 @@ impl InputQueue {
         Some(self.moved_at).max(free_at).max(self.retry_at.filter(|_| entry.is_held))
     }
 
+    /// Whether a scene that lags behind the output will do for the next submission.
+    pub fn is_next_blind(&self, life: &Life) -> bool {
+        self.next_up(life).is_some_and(|place| self.waiting[place].submission.is_blind())
+    }
+
     /// Checks the next submission against what the task shows, and types it in the same step.
     pub fn advance(&mut self, scene: &Scene, life: &Life, now: Instant) -> Option<Step> {
         self.scene_wanted_at(life).filter(|&wanted_at| wanted_at <= scene.began)?;
-        let place = self.next_up(life)?;
+        let place = self.next_up(life).filter(|_| scene.is_current || self.is_next_blind(life))?;
         let is_being_typed_in = self.has_draft && now < self.typed_at + TYPING_PAUSE;
-        let Entry { submission, delivery, is_held, .. } = &mut self.waiting[place];
+        let Queued { submission, delivery, is_held, .. } = &mut self.waiting[place];
         let typing = match delivery {
             Some(delivery) => match delivery.advance(submission, scene, now) {
                 Ok(Move::Wait) => return None,
@@ -212,6 +221,7 @@ impl InputQueue {
         let entry = self.waiting.remove(place)?;
         let id = entry.submission.id;
         if entry.needs_prompt {
+            self.has_overflowed = false;
             self.waiting.iter_mut().for_each(|later| later.needs_prompt = false);
         }
         self.stuck_since = Some(now);
@@ -256,6 +266,7 @@ impl InputQueue {
     /// Keeps all that waits for the task to wake, which it has not, for this reason.
     pub fn hold(&mut self, why: &str) -> Vec<Step> {
         let mut steps = Vec::new();
+        self.has_overflowed = false;
         for entry in self.waiting.iter_mut().filter(|entry| entry.needs_prompt) {
             entry.is_held = true;
             steps.push(Step::Answer(entry.submission.id, Err(Untyped::Held(why.into()))));
@@ -311,13 +322,13 @@ impl InputQueue {
         if let Some(delivering) = self.waiting.iter().position(|entry| entry.delivery.is_some()) {
             return Some(delivering);
         }
-        let is_blocked = |entry: &Entry| {
+        let is_blocked = |entry: &Queued| {
             entry.needs_prompt && verdict.activity != Activity::Idle
                 || entry.is_held && entry.submission.text.is_some() && verdict.is_dialog()
         };
         // Those that are blocked may be waiting for this very answer, or for a turn to be interrupted.
         let may_overtake =
-            |entry: &Entry| verdict.activity == Activity::Waiting || entry.submission.text.is_none();
+            |entry: &Queued| verdict.activity == Activity::Waiting || entry.submission.text.is_none();
         match is_blocked(self.waiting.front()?) {
             false => Some(0),
             true => self.waiting.iter().position(|entry| !is_blocked(entry) && may_overtake(entry)),

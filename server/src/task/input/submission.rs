@@ -62,10 +62,12 @@ pub enum Untyped {
     NotHeld(String),
 }
 
-/// What a task showed, after all the output that it had printed by the time the look `began`.
+/// What a task showed to a look.
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub began: Instant,
+    /// Whether it comes after all the output that had been printed by then.
+    pub is_current: bool,
     pub verdict: Verdict,
     pub modes: Modes,
     /// Whether the kernel may be editing its lines.
@@ -80,6 +82,11 @@ impl Scene {
 }
 
 impl Submission {
+    /// Whether it goes in whatever the task shows.
+    pub fn is_blind(&self) -> bool {
+        self.text.is_none() && self.precondition.is_none()
+    }
+
     /// Its text, if that is to be submitted.
     pub fn message(&self) -> Option<&str> {
         let text = self.text.as_ref()?.as_str().trim();

@@ -10,6 +10,7 @@ use super::queue::{InputQueue, Step};
 use super::submission::{Precondition, Scene, Submission, Untyped};
 use crate::keeper::protocol::Receipt;
 use crate::state::Activity::{self, Idle, Waiting, Working};
+use crate::state::InputBox;
 use crate::task::life::Life;
 use crate::task::life::tests::{SECOND, agent};
 
@@ -58,7 +59,13 @@ impl Rig {
     }
 
     fn scene(&self, activity: Activity) -> Scene {
-        Scene { began: self.now, verdict: agent(activity), modes: Modes::default(), reads_lines: false }
+        Scene {
+            began: self.now,
+            is_current: true,
+            verdict: agent(activity),
+            modes: Modes::default(),
+            reads_lines: false,
+        }
     }
 
     fn see(&mut self, scene: &Scene) -> Option<Step> {
@@ -229,4 +236,81 @@ fn a_queue_that_does_not_move_tells_each_sender_what_became_of_theirs() {
     assert!(matches!(rig.queue.give_up()[..], [Step::Answer(1, Err(Untyped::Held(_)))]));
     rig.wake_to(Idle);
     assert_eq!(rig.after(SECOND), typed(1, "one\r"));
+}
+
+#[test]
+fn only_bare_keys_go_in_ahead_of_a_backlog_of_output() {
+    let mut rig = Rig::new(Working);
+    rig.push(key(1, "ctrl-c"));
+    rig.push(message(2, "hello"));
+    let lagging = Scene { is_current: false, ..rig.scene(Working) };
+    assert_eq!(rig.see(&lagging), typed(1, "\x03"));
+    rig.queue.receive(1, Receipt::Taken, rig.now);
+    rig.now += SECOND;
+    assert_eq!(rig.see(&Scene { began: rig.now, ..lagging }), None);
+    assert_eq!(rig.after(SECOND), typed(2, "hello\r"));
+}
+
+#[test]
+fn a_message_for_which_there_is_no_room_still_wakes_the_task() {
+    let mut rig = Rig::parked();
+    (1..=16).for_each(|id| rig.push(message(id, "kept")));
+    rig.queue.hold("it is broken");
+    assert!(!rig.queue.wants_waking());
+    assert_eq!(rig.queue.push(message(17, "more"), &rig.life, rig.now), Err(Untyped::TooMany));
+    assert!(rig.queue.wants_waking());
+    rig.queue.hold("it is still broken");
+    assert!(!rig.queue.wants_waking());
+}
+
+/// What a message to an agent leads to, as its input box shows each draft for so many milliseconds.
+fn delivery(name: &str, drafts: &[(&str, u64)]) -> Vec<Result<String, Untyped>> {
+    let (mut rig, mut steps) = (Rig::new(Idle), Vec::new());
+    rig.push(message(1, "hello there"));
+    for draft in drafts.iter().flat_map(|&(draft, time)| std::iter::repeat_n(draft, time as usize / 50)) {
+        rig.now += Duration::from_millis(50);
+        let mut scene = rig.scene(if draft == "(dialog)" { Waiting } else { Idle });
+        scene.modes.bracketed_paste = true;
+        scene.verdict.agent = crate::agents::named(name);
+        scene.verdict.input_box = Some(InputBox { draft: draft.into(), mode: None });
+        match rig.see(&scene) {
+            Some(Step::Type(id, bytes)) => {
+                assert_eq!(rig.queue.receive(id, Receipt::Taken, rig.now), None);
+                steps.push(Ok(bytes));
+            }
+            Some(Step::Answer(_, outcome)) => steps.push(outcome.map(|()| "delivered".into())),
+            None => {}
+        }
+    }
+    steps
+}
+
+const PASTE: &str = "\x1b[200~hello there\x1b[201~";
+
+#[test]
+fn an_agent_that_needs_it_gets_enter_only_once_it_shows_the_paste() {
+    let ok = |text: &str| Ok(text.to_owned());
+    assert_eq!(delivery("gemini", &[("", 5000)]), [ok(PASTE)]);
+    assert_eq!(
+        delivery("gemini", &[("", 5000), ("hello there", 500), ("", 500)]),
+        [ok(PASTE), ok("\r"), ok("delivered")]
+    );
+    assert_eq!(delivery("gemini", &[("", 20_000)]), [ok(PASTE), Err(Untyped::NotShown)]);
+    assert_eq!(
+        delivery("gemini", &[("", 100), ("(dialog)", 500)]),
+        [ok(PASTE), Err(Untyped::Unsubmitted("a dialog has opened"))]
+    );
+}
+
+#[test]
+fn enter_is_pressed_again_while_the_message_stays_in_the_box_but_not_on_what_a_person_has_typed() {
+    let ok = |text: &str| Ok(text.to_owned());
+    let first = ok(&format!("{PASTE}\r"));
+    assert_eq!(delivery("claude", &[("", 50), ("something else", 5000)]), [first.clone(), ok("delivered")]);
+    assert_eq!(
+        delivery("claude", &[("", 50), ("hello there", 2000), ("", 500)]),
+        [first, ok("\r"), ok("delivered")]
+    );
+    let ignored = delivery("claude", &[("", 50), ("hello there", 20_000)]);
+    assert_eq!((ignored.len(), &ignored[5]), (6, &Err(Untyped::Unsubmitted("it does not take Enter"))));
 }
