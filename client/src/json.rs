@@ -156,8 +156,10 @@ pub fn part<'a>(machine: &'a Target, block: &'a Block, part: Part<'a>) -> impl S
         },
         text: block.kind.has_text().then(|| styled::plain(part.text)),
         call_id: message.and_then(|message| message.call_id.as_deref()),
+        // Of a result that the first release stored, neither is known.
         is_error: message
             .filter(|message| message.kind == MessageKind::ToolResult)
+            .filter(|result| result.call_id.is_some() || result.is_error)
             .map(|result| result.is_error),
         continues: part.continues,
         deleted,

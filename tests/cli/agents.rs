@@ -161,14 +161,14 @@ fn a_rewound_thread_is_resumed_by_its_own_id() {
 
 #[test]
 fn what_a_daemon_runs_for_an_agent_is_its_child_and_ends_with_it() {
-    let mut sandbox = Sandbox::new();
+    let sandbox = Sandbox::new();
     start_codex(&sandbox);
     sandbox.run("first", "gate");
     let mut command = Command::new("sleep");
     let mut command = command.arg("613").envs(sandbox.env()).env("CODEX_THREAD_ID", THREAD).spawn().unwrap();
-    sandbox.set("MEDULLA_TASK", sandbox.task("first")["id"].as_str().unwrap());
-    sandbox.set("CODEX_THREAD_ID", THREAD);
-    sandbox.run("child", "gate");
+    let first = sandbox.task("first");
+    let inherited = [("MEDULLA_TASK", first["id"].as_str().unwrap()), ("CODEX_THREAD_ID", THREAD)];
+    succeed(sandbox.command(&["run", "-n", "child", "--", "sleep", "600"]).envs(inherited));
     assert_eq!(sandbox.task("child")["parent"], sandbox.task("a")["id"]);
 
     sandbox.ok(&["kill", "a"]);

@@ -31,6 +31,7 @@ fn session_files_give_their_expected_messages() {
         let is_required = |part: &&Value| {
             !["notice", "summary", "command", "interrupt", "compaction"]
                 .contains(&part["kind"].as_str().unwrap())
+                && part["optional"] != true
         };
         let parts = import(&sandbox, &file);
         let (ours, theirs): (Vec<_>, Vec<_>) =
@@ -43,6 +44,9 @@ fn session_files_give_their_expected_messages() {
                 [&json!("conversation"), &wanted["role"], &wanted["kind"]]
             );
             assert_eq!(part["created_at"], wanted["timestamp"], "{file:?}: {part}");
+            for field in ["call_id", "is_error"].iter().filter(|field| !wanted[field].is_null()) {
+                assert_eq!(part[field], wanted[field], "{file:?}: {part}");
+            }
             match wanted["tool"].as_str() {
                 Some(tool) => assert!(part["text"].as_str().unwrap().starts_with(tool)),
                 None => assert_eq!(part["text"], wanted["text"]),
@@ -70,7 +74,7 @@ fn a_conversation_reads_well_and_long_tool_output_is_folded() {
     ] {
         assert!(log.contains(expected), "{expected:?} in {log}");
     }
-    assert_eq!(sandbox.ok(&["log", "s", "--full"]).matches("built").count(), 51);
+    assert_eq!(sandbox.ok(&["log", "s", "--full"]).matches("  built\n").count(), 50);
     assert!(sandbox.ok(&["log", "s", "-n", "1"]).ends_with(" assistant\n  The build step is over.\n"));
     assert_eq!(sandbox.ok(&["log", "s", "--output"]), "");
     assert_eq!(sandbox.ok(&["search", "build step is"]), "s:assistant:The build step is over.\n");

@@ -68,7 +68,7 @@ fn ls_describes_live_tasks_and_then_ended_ones() {
 
     let task = sandbox.task("sleep");
     let expected = json!({
-        "id": task["id"], "name": "sleep", "state": "working", "question": null, "pid": task["pid"],
+        "id": task["id"], "name": "sleep", "state": "working", "question": null, "agent": null, "pid": task["pid"],
         "exit_code": null, "signal": null, "command": ["sleep", "600"], "cwd": sandbox.path(), "cols": 120,
         "rows": 30, "parent": null, "created_at": task["created_at"], "rev": 1,
         "state_since": task["state_since"], "shared": false, "viewers": 0,

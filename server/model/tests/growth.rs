@@ -27,7 +27,7 @@ fn read(blocks: &[impl Serialize]) -> Result<Vec<Block>, codec::DecodeError> {
 #[test]
 fn a_message_may_gain_fields_roles_and_kinds() {
     let later =
-        json!({"call": "c1", "id": "m", "role": "critic", "kind": {"image": {"width": 5}}, "failed": true});
+        json!({"cost": "c1", "id": "m", "role": "critic", "kind": {"image": {"width": 5}}, "failed": true});
     let blocks = read(&[block(MESSAGE, "one\n", Some(later)), block(OUTPUT, "two\n", None)]).unwrap();
     let expected = Message::new("m".into(), Role::Unknown, MessageKind::Unknown);
     assert_eq!((&blocks[0].message, blocks[1].text.as_str()), (&Some(expected), "two\n"));

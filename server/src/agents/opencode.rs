@@ -220,13 +220,10 @@ fn entries(db: &Connection, place: &Place, message: &Value) -> Result<Vec<Entry>
         entries.extend(said(message, &part).and_then(|said| said.into_entry(id.clone(), at)));
         entries.extend(result(&part).and_then(|said| said.into_entry(format!("{id}:1"), ended)));
     }
-    let (error, completed) = (&message["error"], message["time"]["completed"].as_u64());
+    let error = &message["error"];
     let kind = if error["name"] == "MessageAbortedError" { Notice } else { Error };
     let text = text_of(error["data"].get("message").unwrap_or(&error["name"]), "\n");
-    entries.extend(
-        Said::new(System, kind, text)
-            .into_entry(place.id.clone(), Timestamp(completed.unwrap_or(place.created))),
-    );
+    entries.extend(Said::new(System, kind, text).into_entry(place.id.clone(), Timestamp(place.created)));
     Ok(entries)
 }
 

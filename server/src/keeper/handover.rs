@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn an_unknown_field_is_passed_over_but_a_later_version_is_refused() {
         let mut later = first_version();
-        later["tasks"][0]["snapshot"]["colour"] = "red".into();
+        later["tasks"][0]["frozen"]["colour"] = "red".into();
         assert_eq!(read(&later).unwrap(), first_version());
         later["version"] = (VERSION + 1).into();
         assert!(read(&later).unwrap_err().to_string().contains("older than the keeper"));
