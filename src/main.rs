@@ -27,6 +27,7 @@ fn main() -> ExitCode {
         Err(error) if error.chain().count() == 1 && error.is::<io::Error>() => {
             fail(&format!("cannot write the output: {error}"), failure)
         }
+        Err(error) if error.is::<medulla_client::Misuse>() => fail(&error.to_string(), USAGE.into()),
         Err(error) => fail(&format!("{error:#}"), failure),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use medulla_model::task::{Exit, State, TaskInfo};
+use medulla_model::task::{Exit, Outcome, State, TaskInfo};
 use medulla_model::time::Timestamp;
 use nix::sys::signal::Signal;
 use unicode_segmentation::UnicodeSegmentation;
@@ -20,10 +20,24 @@ pub fn state(state: State) -> String {
     }
 }
 
+/// The same with any outcome that it does not imply: `idle, failed`, `exited 0, failed`, or just `killed`.
+pub fn result(state: State, outcome: Option<Outcome>) -> String {
+    let implied = match state {
+        State::Exited(Exit::Code(0)) => Some(Outcome::Done),
+        State::Exited(_) => Some(Outcome::Failed),
+        _ => None,
+    };
+    match outcome.filter(|_| outcome != implied) {
+        Some(Outcome::Killed) => Outcome::Killed.name().into(),
+        Some(outcome) => format!("{}, {}", self::state(state), outcome.name()),
+        None => self::state(state),
+    }
+}
+
 /// The same for a task, and `lost, 2 running` for one whose processes have outlived its keeper.
 pub fn standing(task: &TaskInfo) -> String {
     match task.survivors.len() {
-        0 => state(task.state),
+        0 => result(task.state, task.outcome),
         count => format!("{}, {count} running", state(task.state)),
     }
 }

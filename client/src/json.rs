@@ -5,9 +5,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use medulla_model::event::Event;
+use medulla_model::prompt::{Prompt, PromptOption};
 use medulla_model::screen::{Color, Run, Screen, Underline};
 use medulla_model::share::{Scope, ShareInfo};
-use medulla_model::task::{State, TaskId, TaskInfo};
+use medulla_model::task::{Outcome, State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind, MessageKind, Part, Rev, Seq, styled};
 use serde::{Serialize, Serializer};
@@ -60,8 +61,28 @@ pub fn event(machine: &Target, event: &Event) -> Value {
         "text": event.text,
         "exit_code": exit_code,
         "signal": signal,
+        "prompt": event.prompt.as_ref().map(prompt),
+        "chosen": event.chosen,
+        "outcome": event.outcome.map(Outcome::name),
+        "summary": event.summary,
     });
     with_remote(object, machine)
+}
+
+fn prompt(prompt: &Prompt) -> Value {
+    let option = |option: &PromptOption| {
+        let mut object = json!({ "label": option.label });
+        option.detail.as_deref().inspect(|&detail| object["detail"] = detail.into());
+        object
+    };
+    json!({
+        "id": AsString(prompt.id),
+        "kind": prompt.kind.name(),
+        "text": prompt.text,
+        "is_whole": prompt.is_whole,
+        "options": prompt.options.iter().map(option).collect::<Vec<_>>(),
+        "is_multiple": prompt.is_multiple,
+    })
 }
 
 pub fn task(machine: &Target, info: &TaskInfo) -> Value {
@@ -72,7 +93,14 @@ pub fn task(machine: &Target, info: &TaskInfo) -> Value {
         "state": info.state.name(),
         "state_since": AsString(info.state_since),
         "question": info.question,
+        "prompt": info.prompt.as_ref().map(prompt),
+        "outcome": info.outcome.map(Outcome::name),
+        "summary": info.summary,
+        "unseen": info.unseen,
+        "turns": info.turns,
         "agent": info.agent,
+        "directory": info.directory,
+        "branch": info.branch,
         "pid": info.pid,
         "exit_code": exit_code,
         "signal": signal,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use medulla_local::{Config, NOTIFIER_VARIABLE, TASK_VARIABLE};
 use medulla_model::event::{Event, EventId};
-use medulla_model::task::{State, TaskId};
+use medulla_model::task::{Outcome, State, TaskId};
 use tokio::process::{Child, Command};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
@@ -114,6 +114,9 @@ fn spawn(command: &[String], event: &Event) -> Result<Child> {
         .env("MEDULLA_STATE", event.state.map_or("", State::name))
         .env("MEDULLA_TEXT", event.text.as_deref().unwrap_or_default())
         .env("MEDULLA_STATUS", status)
+        .env("MEDULLA_PROMPT", event.prompt.as_ref().map(|prompt| prompt.id.to_string()).unwrap_or_default())
+        .env("MEDULLA_OUTCOME", event.outcome.map_or("", Outcome::name))
+        .env("MEDULLA_SUMMARY", event.summary.as_deref().unwrap_or_default())
         .stdin(Stdio::null())
         .spawn()
         .with_context(|| format!("cannot run '{program}'"))

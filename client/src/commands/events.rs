@@ -196,9 +196,15 @@ async fn tell_of_absences(session: &Session) {
 }
 
 fn line(machine: &Target, event: &Event) -> String {
-    let what = event
-        .state
-        .map_or_else(|| if event.text.is_some() { "says" } else { "rang the bell" }.into(), describe::state);
-    let text = event.text.as_ref().map(|text| format!(": {}", printable(text))).unwrap_or_default();
+    let what = event.state.map_or_else(
+        || if event.text.is_some() { "says" } else { "rang the bell" }.into(),
+        |state| describe::result(state, event.outcome),
+    );
+    let text = event
+        .text
+        .as_ref()
+        .or(event.summary.as_ref())
+        .map(|text| format!(": {}", printable(text)))
+        .unwrap_or_default();
     format!("{} {} {what}{text}", describe::local_time(event.at), machine.qualify(&event.name))
 }

@@ -21,8 +21,9 @@ const PROMPT: Duration = Duration::from_millis(700);
 
 /// List tasks, here and on every remote
 ///
-/// Shows the tasks that are waiting for you, with their questions; then the idle and the working
-/// ones; then each machine's last 100 that ended within a day. AGE is how long a task has been in
+/// Shows the tasks that are waiting for you, with their questions; then failures and other results that
+/// you have not seen, marked `new`; then the idle and the working ones; then each machine's last 100
+/// that ended within a day. AGE is how long a task has been in
 /// its state. A remote that is down is listed as unreachable, or with --json, named on stderr.
 #[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Example:\n  medulla ls --all")]
@@ -77,8 +78,14 @@ impl Ls {
             return Ok(out.flush()?);
         }
         let asks = listing.tasks.iter().any(|(_, task, _)| task.question.is_some());
-        let last = if asks { "QUESTION OR COMMAND" } else { "COMMAND" };
-        let mut table = Table::new(["NAME", "STATE", "AGE", "AGENT", "ID", "SIZE", "SHARED", last]);
+        let tells = listing.tasks.iter().any(|(_, task, _)| task.summary.is_some());
+        let last = match (asks, tells) {
+            (true, true) => "QUESTION, SUMMARY OR COMMAND",
+            (true, false) => "QUESTION OR COMMAND",
+            (false, true) => "SUMMARY OR COMMAND",
+            (false, false) => "COMMAND",
+        };
+        let mut table = Table::new(["NAME", "STATE", "AGE", "AGENT", "BRANCH", "ID", "SIZE", "SHARED", last]);
         loop {
             table.write(&mut out, &std::mem::take(&mut listing).rows())?;
             out.flush()?;
@@ -137,23 +144,24 @@ impl Listing {
         self.tasks.iter().map(object).collect()
     }
 
-    fn rows(self) -> Vec<[String; 8]> {
+    fn rows(self) -> Vec<[String; 9]> {
         let task = |(machine, task, size): (Target, TaskInfo, Option<u64>)| {
             [
                 machine.qualify(&task.name),
-                describe::standing(&task),
+                describe::standing(&task) + if task.unseen { ", new" } else { "" },
                 describe::age(now().since(task.state_since)),
                 task.agent.unwrap_or_default(),
+                task.branch.unwrap_or_default(),
                 task.id.to_string(),
                 size.map(describe::size).unwrap_or_default(),
                 task.watchers.map(|count| format!("{count} watching")).unwrap_or_default(),
-                task.question.unwrap_or_else(|| command_line(&task.command)),
+                task.question.or(task.summary).unwrap_or_else(|| command_line(&task.command)),
             ]
         };
         let failure = |(machine, error): (Target, Error)| {
-            let (mut row, sighting) = (<[String; 8]>::default(), machine.remote().map(Remote::sighting));
+            let (mut row, sighting) = (<[String; 9]>::default(), machine.remote().map(Remote::sighting));
             (row[0], row[1]) = (machine.qualify(""), "unreachable".into());
-            row[7] = format!("{}: {}", sighting.unwrap_or_default(), Unreachable::reason(&error));
+            row[8] = format!("{}: {}", sighting.unwrap_or_default(), Unreachable::reason(&error));
             row
         };
         self.tasks.into_iter().map(task).chain(self.failures.into_iter().map(failure)).collect()

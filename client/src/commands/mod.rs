@@ -1,5 +1,6 @@
 //! One file for each verb: its arguments, its help and what it does.
 
+mod answer;
 mod attach;
 mod events;
 mod explain;
@@ -44,6 +45,7 @@ pub enum Command {
     Replay(replay::Replay),
     Export(export::Export),
     Wait(wait::Wait),
+    Answer(answer::Answer),
     Send(send::Send),
     Events(events::Events),
     Explain(explain::Explain),
@@ -83,6 +85,7 @@ impl Command {
                 Self::Log(command) => command.execute().await?,
                 Self::Wait(command) => return time_limit::status(command.execute().await),
                 Self::Send(command) => return time_limit::status(command.execute().await),
+                Self::Answer(command) => command.execute().await?,
                 Self::Events(command) => command.execute().await?,
                 Self::Explain(command) => command.execute().await?,
                 Self::Import(command) => command.execute().await?,

@@ -2,9 +2,10 @@ use std::io::{self, Read};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use medulla_model::input::{Key, MAX_MESSAGE_BYTES, Text};
 use medulla_model::protocol::calls;
+use medulla_model::task::Outcome;
 
 use crate::session::{Patience, Session, server_in_words};
 use crate::time_limit::TimeLimit;
@@ -12,8 +13,8 @@ use crate::time_limit::TimeLimit;
 /// Submit a message to a task, or press keys in it
 ///
 /// A message goes in as one paste where the program asks for that, followed by Enter. While an
-/// agent shows a dialog, Enter would choose an option, so a message is refused: use --key. Nothing
-/// that is sent is recorded, unless the program echoes it.
+/// agent shows a dialog, Enter would choose an option, so a message is refused: use `answer`. So is
+/// one that would join what a person has typed there. Nothing that is sent is recorded, unless the program echoes it.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
@@ -36,7 +37,7 @@ pub struct Send {
     #[arg(short, long, value_name = "NAME")]
     key: Vec<Key>,
 
-    /// Return when the task is back at its prompt, asks for another line, or ends
+    /// Return when the task is back at its prompt, asks for another line, or ends; fail if its turn did
     #[arg(short, long)]
     wait: bool,
 
@@ -47,8 +48,7 @@ pub struct Send {
 
 impl Send {
     pub async fn execute(self) -> Result<ExitCode> {
-        let text = self.text.map(|text| if text == "-" { read_message() } else { Ok(text) }).transpose()?;
-        let text = text.map(Text::try_from).transpose()?;
+        let text = self.text.map(message).transpose()?;
         let enter = (text.is_some() && !self.no_enter).then_some(Key::ENTER);
         let keys = enter.into_iter().chain(self.key).collect();
 
@@ -64,10 +64,24 @@ impl Send {
             .await?;
         if self.wait {
             let turn = session.call(calls::TurnOver { task: task.id });
-            limit.on(turn, || format!("'{}' has not finished its turn", task.name)).await?;
+            let after = limit.on(turn, || format!("'{}' has not finished its turn", task.name)).await?;
+            let has_turn_ended = after.turns > task.turns || after.state.has_ended() && after.agent.is_some();
+            if let Some(outcome) = after.outcome.filter(|outcome| has_turn_ended && outcome.is_failure()) {
+                let what = if outcome == Outcome::Limited { "hit a usage limit" } else { "failed" };
+                bail!(
+                    "'{}' {what}{}",
+                    task.name,
+                    after.summary.map(|error| format!(": {error}")).unwrap_or_default()
+                );
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// An argument's text, or for `-`, that on standard input.
+pub fn message(argument: String) -> Result<Text> {
+    Ok(if argument == "-" { read_message()? } else { argument }.try_into()?)
 }
 
 /// Standard input, without the mark that an editor may put first or the line end that comes last.

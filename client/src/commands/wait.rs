@@ -165,7 +165,7 @@ async fn end(session: &Session, task: &TaskInfo) -> Result<ExitCode> {
 
 async fn children(session: &Session, task: &TaskInfo) -> Result<ExitCode> {
     for child in session.call(calls::ChildrenDone { task: task.id }).await?.tasks {
-        writeln!(io::stdout(), "{} {}", session.target().qualify(child.name), describe::state(child.state))?;
+        writeln!(io::stdout(), "{} {}", session.target().qualify(&child.name), describe::state(child.state))?;
     }
     Ok(ExitCode::SUCCESS)
 }

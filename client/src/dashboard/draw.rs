@@ -1,7 +1,8 @@
 //! Draws the dashboard.
 
 use medulla_local::now;
-use medulla_model::task::{Exit, State, TaskInfo};
+use medulla_model::prompt::PromptKind;
+use medulla_model::task::{Exit, Outcome, State, TaskInfo};
 use medulla_model::text::printable;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -98,7 +99,7 @@ fn list_height(state: &Model) -> u16 {
     state
         .list
         .rows()
-        .map(|(task, _)| 1 + u16::from(task.info.question.is_some()))
+        .map(|(task, _)| 1 + u16::from(remark(&task.info).is_some()))
         .fold(0, u16::saturating_add)
         .min(1000)
 }
@@ -115,12 +116,22 @@ fn frame_of<'a>(title: impl Into<Line<'a>>, is_lit: bool) -> Block<'a> {
 fn state_label(task: &TaskInfo) -> Span<'static> {
     let colour = match task.state {
         State::Waiting => Color::Yellow,
+        _ if task.outcome == Some(Outcome::Killed) => Color::Reset,
+        _ if task.outcome.is_some_and(Outcome::is_failure) => Color::Red,
         State::Idle | State::Parked => Color::Green,
         State::Starting | State::Working => Color::Blue,
         State::Exited(Exit::Code(0)) | State::Unknown => Color::Reset,
         State::Exited(_) | State::Lost => Color::Red,
     };
-    format!("{} · {}", describe::standing(task), describe::age(now().since(task.state_since))).fg(colour)
+    let mark = if task.unseen { "● " } else { "" };
+    format!("{mark}{} · {}", describe::standing(task), describe::age(now().since(task.state_since)))
+        .fg(colour)
+}
+
+/// What goes under a task's name: its question, or the summary of an outcome that has not been seen.
+fn remark(task: &TaskInfo) -> Option<(&String, Style)> {
+    let summary = task.summary.as_ref().filter(|_| task.unseen).map(|summary| (summary, Style::new().dim()));
+    task.question.as_ref().map(|question| (question, Style::new().yellow())).or(summary)
 }
 
 fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {
@@ -147,9 +158,9 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut Model) {
         let gap = " ".repeat(width.saturating_sub(name.width() + state_label.width() + 1));
         let style = if Some(index) == selected { Style::new().bold().reversed() } else { Style::new() };
         lines.push((*key, Line::from_iter([Span::from(name + &gap).style(style), " ".into(), state_label])));
-        let question =
+        let indented =
             |text: &String| clip(&format!("{:1$}{2}", "", indent.width() + 1, printable(text)), width);
-        lines.extend(task.question.as_ref().map(|text| (*key, Line::from(question(text).yellow()))));
+        lines.extend(remark(task).map(|(text, style)| (*key, Line::styled(indented(text), style))));
     }
     let last = lines
         .iter()
@@ -240,9 +251,7 @@ fn draw_footer(frame: &mut Frame<'_>, area: Rect, state: &Model) {
 }
 
 fn asks_for_secret(task: &TaskInfo) -> bool {
-    let question = task.question.as_deref().unwrap_or_default().to_lowercase();
-    let mut words = question.split(|c: char| !c.is_alphabetic());
-    words.any(|word| ["password", "passphrase", "passcode", "pin", "token", "secret", "key"].contains(&word))
+    task.prompt.as_ref().is_some_and(|prompt| prompt.kind == PromptKind::Secret)
 }
 
 /// Text over everything else. It has no sides, which would get into a selection.

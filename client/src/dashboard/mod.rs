@@ -2,6 +2,7 @@
 
 mod actions;
 mod draw;
+mod dwelling;
 mod list;
 mod machines;
 mod pane;
@@ -27,6 +28,7 @@ use crate::output;
 use crate::session::{Session, this_program};
 use crate::watch::{MOUSE, Terminal, copy_command};
 use actions::{Action, Upshot};
+use dwelling::Dwelling;
 use machines::{MachineIndex, MachineNews, Machines, TaskKey};
 use state::{Mode, Model, Reaction};
 use watches::Watches;
@@ -40,6 +42,7 @@ struct Dashboard {
     machines: Machines,
     state: Model,
     watches: Watches,
+    dwelling: Dwelling,
     actions: JoinSet<Upshot>,
 }
 
@@ -49,6 +52,7 @@ pub async fn run() -> Result<()> {
         machines: Machines::connect(),
         state: Model::default(),
         watches: Watches::default(),
+        dwelling: Dwelling::default(),
         actions: JoinSet::new(),
     };
     while let Some(attach) = dashboard.show(&program).await? {
@@ -113,6 +117,7 @@ impl Dashboard {
                 () = self.watches.changed() => None,
                 () = History::changed(self.state.history.as_mut()) => None,
                 () = sleep(tick) => None,
+                () = self.dwelling.mark_seen() => None,
             };
             is_stale = true;
             match event.and_then(|event| self.state.handle(event)) {
@@ -152,6 +157,7 @@ impl Dashboard {
             }
         })?;
         self.watch(&shown);
+        self.dwelling.follow(self.state.list.selected(), &self.machines);
         Ok(())
     }
 

@@ -37,7 +37,7 @@ use view::{Gesture, Keys, View};
 
 pub const DEFAULT_FPS: u16 = 60;
 
-/// How long detaching waits for the server to take the last keys.
+/// How long the server has to take the last keys, or word that the task has been seen.
 const LAST_KEYS: Duration = Duration::from_secs(1);
 
 /// How to watch. Making one checks all that can be checked before there is a task.
@@ -115,7 +115,7 @@ impl Watch {
 }
 
 async fn show(view: &mut View, subject: &mut Subject, is_interactive: bool) -> Result<()> {
-    let mut gesture = Some(Gesture::Resize);
+    let (mut gesture, mut seen) = (Some(Gesture::Resize), None);
     loop {
         let is_typed = matches!(gesture, Some(Gesture::Type(_)));
         match gesture {
@@ -138,6 +138,12 @@ async fn show(view: &mut View, subject: &mut Subject, is_interactive: bool) -> R
         if !is_typed {
             view.draw(subject)?;
             subject.drawn();
+        }
+        let task = subject.task();
+        if task.unseen && subject.session.target().is_local() && seen != Some(task.state_since) {
+            seen = Some(task.state_since);
+            let marking = subject.session.call(calls::MarkSeen { task: task.id, as_of: task.state_since });
+            timeout(LAST_KEYS, marking).await.ok();
         }
         if is_interactive && subject.is_final() {
             return Ok(());

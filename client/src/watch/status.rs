@@ -41,7 +41,7 @@ pub fn live(subject: &Subject, screen: &Screen, viewport: &Viewport, detach: Opt
         (_, Some(question)) => {
             (format!("waiting {}", describe::age(now().since(task.state_since))), question.as_str())
         }
-        (_, None) => (describe::state(task.state), screen.title.as_str()),
+        (_, None) => (describe::result(task.state, task.outcome), screen.title.as_str()),
     };
     let panning = if viewport.is_following() { "arrows pan" } else { "f follows" };
     let hint = match detach {

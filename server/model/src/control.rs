@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::fields::os_strings;
 use crate::input::{Key, Text};
+use crate::prompt::{Choice, PromptId};
 use crate::screen::Size;
 use crate::task::{TaskId, TaskInfo, TaskName};
 use crate::time::Timestamp;
@@ -74,6 +75,30 @@ pub struct Send {
     pub text: Option<Text>,
     /// Keys to press after it.
     pub keys: Vec<Key>,
+}
+
+/// An answer to one prompt, and to no other.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    /// Chosen by the client and never 0, so that a retry types nothing twice.
+    pub id: u64,
+    /// The task.
+    pub task: TaskId,
+    /// The prompt.
+    pub prompt: PromptId,
+    /// The options to choose.
+    pub choice: Option<Choice>,
+    /// The words to give; after [`Choice::No`], what to do instead.
+    pub text: Option<Text>,
+}
+
+/// Says that the owner has looked at a task's outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MarkSeen {
+    /// The task.
+    pub task: TaskId,
+    /// Its [`TaskInfo::state_since`], so that a later outcome stays unseen.
+    pub as_of: Timestamp,
 }
 
 /// Asks for a task, once it has dealt with what was sent.

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::task::{State, TaskId, TaskName};
+use crate::prompt::Prompt;
+use crate::task::{Outcome, State, TaskId, TaskName};
 use crate::time::Timestamp;
 
 /// Counts all of a home's events. Never used twice.
@@ -23,6 +24,18 @@ pub struct Event {
     pub state: Option<State>,
     /// The question, the notification's text, or for how long a working task has been silent.
     pub text: Option<String>,
+    /// What a waiting task asked.
+    #[serde(default)]
+    pub prompt: Option<Prompt>,
+    /// The options of that prompt that `answer` has chosen, counted from 1. It is empty if it was given words.
+    #[serde(default)]
+    pub chosen: Option<Vec<usize>>,
+    /// How the turn or the task ended.
+    #[serde(default)]
+    pub outcome: Option<Outcome>,
+    /// The start of its last answer, or its error.
+    #[serde(default)]
+    pub summary: Option<String>,
 }
 
 impl Event {

@@ -96,14 +96,32 @@ pub struct BadKey;
 
 impl Key {
     /// The key that submits.
-    pub const ENTER: Self = Self { code: Code::Character('\r'), modifiers: 0 };
+    pub const ENTER: Self = Self::character('\r');
     /// Esc.
-    pub const ESCAPE: Self = Self { code: Code::Character('\x1b'), modifiers: 0 };
+    pub const ESCAPE: Self = Self::character('\x1b');
 
-    /// What a terminal in `modes` sends for it.
-    pub fn encode(self, modes: &Modes) -> String {
+    /// Tab.
+    pub const TAB: Self = Self::character('\t');
+    /// The space bar.
+    pub const SPACE: Self = Self::character(' ');
+    /// The arrow.
+    pub const UP: Self = Self { code: Code::Letter('A'), modifiers: 0 };
+    /// The arrow.
+    pub const DOWN: Self = Self { code: Code::Letter('B'), modifiers: 0 };
+    /// The arrow.
+    pub const RIGHT: Self = Self { code: Code::Letter('C'), modifiers: 0 };
+    /// The arrow.
+    pub const LEFT: Self = Self { code: Code::Letter('D'), modifiers: 0 };
+
+    /// The key that types `c`.
+    pub const fn character(c: char) -> Self {
+        Self { code: Code::Character(c), modifiers: 0 }
+    }
+
+    /// What a terminal in `modes` sends for it, unless it could send only another key.
+    pub fn encode(self, modes: &Modes) -> Option<String> {
         let held = self.modifiers + 1;
-        match (self.code, self.modifiers) {
+        Some(match (self.code, self.modifiers) {
             (Code::Letter(letter), 0) if modes.application_cursor || ('P'..='S').contains(&letter) => {
                 format!("\x1bO{letter}")
             }
@@ -116,19 +134,16 @@ impl Key {
                 if modes.kitty_keyboard & ALL_KEYS != 0
                     || (modes.kitty_keyboard & DISAMBIGUATE != 0 && is_ambiguous)
                 {
-                    return if held == 1 {
-                        format!("\x1b[{}u", c as u32)
-                    } else {
-                        format!("\x1b[{};{held}u", c as u32)
-                    };
+                    let held = if held == 1 { String::new() } else { format!(";{held}") };
+                    return Some(format!("\x1b[{}{held}u", c as u32));
                 }
                 match self.legacy() {
                     Some(bytes) if modifiers == 0 || modes.modify_other_keys < 2 => bytes,
                     _ if modes.modify_other_keys > 0 => format!("\x1b[27;{held};{}~", c as u32),
-                    _ => c.into(),
+                    _ => return None,
                 }
             }
-        }
+        })
     }
 
     /// What a plain terminal sends for a character, if it can tell that the modifiers are held.
@@ -137,7 +152,10 @@ impl Key {
         let unaltered = match (c, self.modifiers & !ALT) {
             (c, 0) => c.into(),
             ('\t', SHIFT) => "\x1b[Z".into(),
-            ('a'..='z', SHIFT) => c.to_ascii_uppercase().into(),
+            ('/', CONTROL) => "\x1f".into(),
+            ('?', CONTROL) => "\x7f".into(),
+            ('\x7f', CONTROL) => "\x08".into(),
+            ('a'..='z' | 'A'..='Z', SHIFT) => c.to_ascii_uppercase().into(),
             (' ' | '@'..='_' | 'a'..='z', CONTROL) => char::from(c as u8 & 0x1f).into(),
             _ => return None,
         };
@@ -239,14 +257,16 @@ mod tests {
             ("Enter", ["\r", "\r", "\r"]),
             ("ESC", ["\x1b", "\x1b[27u", "\x1b"]),
             ("Ctrl+C", ["\x03", "\x1b[99;5u", "\x1b[27;5;99~"]),
-            ("shift-enter", ["\r", "\x1b[13;2u", "\x1b[27;2;13~"]),
+            ("ctrl-/", ["\x1f", "\x1b[47;5u", "\x1b[27;5;47~"]),
+            ("ctrl-shift-c", ["", "\x1b[99;6u", "\x1b[27;6;99~"]),
+            ("shift-enter", ["", "\x1b[13;2u", "\x1b[27;2;13~"]),
             ("M-x", ["\x1bx", "\x1b[120;3u", "\x1b[27;3;120~"]),
             ("up", ["\x1b[A", "\x1bOA", "\x1b[A"]),
             ("ctrl-page-up", ["\x1b[5;5~"; 3]),
             ("F1", ["\x1bOP"; 3]),
         ] {
             assert_eq!(
-                [Modes::default(), kitty, xterm].map(|modes| key(name).encode(&modes)),
+                [Modes::default(), kitty, xterm].map(|modes| key(name).encode(&modes).unwrap_or_default()),
                 expected,
                 "{name}"
             );

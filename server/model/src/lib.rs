@@ -7,6 +7,7 @@ pub mod control;
 pub mod event;
 pub mod input;
 pub mod inquiry;
+pub mod prompt;
 pub mod protocol;
 pub mod recording;
 pub mod screen;

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::codec::named::anything;
+use crate::prompt::Prompt;
 use crate::screen::Size;
 use crate::text::is_unprintable;
 use crate::time::{Rev, Timestamp};
@@ -167,6 +168,44 @@ impl State {
     }
 }
 
+/// How a turn or a task ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It finished.
+    Done,
+    /// It met an error.
+    Failed,
+    /// It met a usage limit.
+    Limited,
+    /// Someone stopped its turn.
+    Interrupted,
+    /// It was ended by `kill`.
+    Killed,
+    /// One of a later release.
+    #[serde(untagged, deserialize_with = "anything")]
+    Unknown,
+}
+
+impl Outcome {
+    /// The word that listings use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Limited => "limited",
+            Self::Interrupted => "interrupted",
+            Self::Killed => "killed",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// Whether the work was left undone, and not by anyone's wish.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Limited)
+    }
+}
+
 /// A task, as viewers see it. It holds nothing of the task's environment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskInfo {
@@ -178,8 +217,29 @@ pub struct TaskInfo {
     pub state: State,
     /// When it came into that state.
     pub state_since: Timestamp,
-    /// What it is waiting for.
+    /// What it is waiting for, in one line.
     pub question: Option<String>,
+    /// The same in full.
+    #[serde(default)]
+    pub prompt: Option<Prompt>,
+    /// How its last turn or its program ended, unless it is at work.
+    #[serde(default)]
+    pub outcome: Option<Outcome>,
+    /// The start of its last answer, or its error.
+    #[serde(default)]
+    pub summary: Option<String>,
+    /// Whether its owner has yet to look at that outcome.
+    #[serde(default)]
+    pub unseen: bool,
+    /// How many turns it has finished.
+    #[serde(default)]
+    pub turns: u32,
+    /// Where its foreground program is now.
+    #[serde(default)]
+    pub directory: Option<String>,
+    /// The git branch there.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// The name of the agent that runs in it, or that did when it was parked or ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
@@ -205,13 +265,18 @@ pub struct TaskInfo {
 }
 
 impl TaskInfo {
-    /// The order of every list: waiting tasks from the one that has waited longest, then idle ones, then
-    /// the other live ones, then the ended from the latest.
+    /// The order of every list: waiting tasks from the one that has waited longest, then unseen failures and
+    /// other unseen outcomes from the latest, then idle tasks, the other live ones, and the ended from the latest.
     pub fn by_need(&self, other: &Self) -> Ordering {
-        let need = |task: &Self| match task.state {
-            State::Waiting => (0, Some(task.state_since), None),
-            State::Idle => (1, None, None),
-            state => (2, None, state.has_ended().then_some(Reverse(task.state_since))),
+        let need = |task: &Self| {
+            let latest = Some(Reverse(task.state_since));
+            match task.state {
+                State::Waiting => (0, Some(task.state_since), None),
+                _ if task.unseen && task.outcome.is_some_and(Outcome::is_failure) => (1, None, latest),
+                _ if task.unseen => (2, None, latest),
+                State::Idle => (3, None, None),
+                state => (4, None, latest.filter(|_| state.has_ended())),
+            }
         };
         need(self).cmp(&need(other))
     }

@@ -97,16 +97,53 @@ impl Process {
         self.state == 'T'
     }
 
-    /// Those of it and its descendants that have its terminal's foreground, parents first.
-    pub fn foreground(&self) -> Result<Vec<Self>, Unknown> {
+    /// The same, or whether one has stopped all that runs below it, as happens to a prompt under `timeout`.
+    pub fn is_held_by_signal(&self) -> Result<bool, Unknown> {
+        if self.is_stopped() {
+            return Ok(true);
+        }
+        let leaves = self.leaves()?;
+        Ok(!leaves.is_empty() && leaves.iter().all(Self::is_stopped))
+    }
+
+    /// The program that it runs on a terminal of their own, as `sudo` does, or the shell that this runs in.
+    pub fn relayed(&self) -> Result<Option<Self>, Unknown> {
+        let is_inner = |process: &Self| process.terminal != self.terminal && process.terminal().is_some();
+        Ok(self.descendants()?.into_iter().find(is_inner))
+    }
+
+    fn leaves(&self) -> Result<Vec<Self>, Unknown> {
+        let all = self.descendants()?;
+        Ok(all
+            .iter()
+            .filter(|process| all.iter().all(|other| other.parent != process.pid))
+            .cloned()
+            .collect())
+    }
+
+    /// Parents first.
+    fn descendants(&self) -> Result<Vec<Self>, Unknown> {
+        let mut family = self.family(|_| true)?;
+        family.remove(0);
+        Ok(family)
+    }
+
+    /// It and those of its descendants that are wanted, parents first.
+    fn family(&self, is_wanted: impl Fn(&Self) -> bool) -> Result<Vec<Self>, Unknown> {
         let mut family = vec![self.clone()];
         let mut next = 0;
         while next < family.len() && family.len() < MAX_PROCESSES {
             for pid in family[next].child_pids()?.into_iter().take(MAX_PROCESSES) {
-                family.extend(Self::find(pid)?.filter(|child| child.session == self.session));
+                family.extend(Self::find(pid)?.filter(&is_wanted));
             }
             next += 1;
         }
+        Ok(family)
+    }
+
+    /// Those of it and its descendants that have its terminal's foreground, parents first.
+    pub fn foreground(&self) -> Result<Vec<Self>, Unknown> {
+        let mut family = self.family(|child| child.session == self.session)?;
         family.retain(|process| process.group == self.terminal_group && !process.has_exited());
         Ok(family)
     }

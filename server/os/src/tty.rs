@@ -1,11 +1,13 @@
 //! A terminal, as seen from the side of the programs on it.
 
 use std::fs::File;
+use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::termios::{LocalFlags, OutputFlags, tcgetattr};
 
 use crate::Unknown;
@@ -21,6 +23,8 @@ pub struct Tty {
     pub is_transparent: bool,
     /// A process is blocked in a `read` of it.
     pub is_being_read: bool,
+    /// Keys or whole lines are waiting to be read.
+    pub has_unread: bool,
 }
 
 impl Tty {
@@ -36,6 +40,7 @@ impl Tty {
             is_transparent: !settings.output_flags.contains(OutputFlags::OPOST),
             // A blocked reader holds the terminal's read lock, and then even a read of nothing would block.
             is_being_read: nix::unistd::read(&file, &mut []) == Err(Errno::EAGAIN),
+            has_unread: poll(&mut [PollFd::new(file.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1),
         })
     }
 }

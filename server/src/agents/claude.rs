@@ -36,6 +36,7 @@ static PROFILE: Profile = Profile {
             --mcp-config --tools",
         spent: "-c --continue -r --resume --fork-session --session-id --from-pr --teleport --file -w --worktree \
             --tmux",
+        prompting: "",
         batch: "-p --print",
     },
 };

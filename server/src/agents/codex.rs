@@ -37,6 +37,7 @@ static PROFILE: Profile = Profile {
             --disable --local-provider",
         lists: "",
         spent: "--last --all --include-non-interactive -i --image --worktree",
+        prompting: "",
         batch: "exec e review",
     },
 };
@@ -49,7 +50,7 @@ const ID_BYTES: usize = 36;
 
 /// A command or a patch, as a string in the JavaScript that the `exec` tool runs.
 static SCRIPTED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:cmd"?\s*:|apply_patch\()\s*("(?:[^"\\]|\\.)*")"#).expect("it is valid")
+    Regex::new(r#"(?:cmd"?\s*:|apply_patch\()\s*("(?:[^"\\]|\\.)*")\s*[,)}]"#).expect("it is valid")
 });
 
 /// No field says that a call failed. These are its words for that, before any of the command's own output.

@@ -29,6 +29,7 @@ static PROFILE: Profile = Profile {
             --reasoning-effort",
         lists: "--allow-tool --allow-url --available-tools --deny-tool --deny-url --excluded-tools",
         spent: "-i --interactive --fleet -r --resume --continue --session-id -n --name -C -w --worktree",
+        prompting: "-i --interactive",
         batch: "-p --prompt",
     },
 };

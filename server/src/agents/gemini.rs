@@ -33,6 +33,7 @@ static PROFILE: Profile = Profile {
         lists: "-e --extensions --allowed-mcp-server-names --allowed-tools --include-directories --policy \
             --admin-policy",
         spent: "-i --prompt-interactive -r --resume --session-id --session-file -w --worktree",
+        prompting: "-i --prompt-interactive",
         batch: "-p --prompt",
     },
 };

@@ -35,6 +35,7 @@ static PROFILE: Profile = Profile {
         valued: "--agent --hostname --log-level -m --model --port",
         lists: "--cors",
         spent: "-c --continue -s --session --fork --prompt",
+        prompting: "--prompt",
         batch: "run serve web acp attach pr",
     },
 };

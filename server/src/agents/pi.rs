@@ -30,6 +30,7 @@ static PROFILE: Profile = Profile {
             --tui-mode --use-theme -xt --exclude-tools",
         lists: "",
         spent: "-c --continue -r --resume --session --session-id --fork",
+        prompting: "",
         batch: "-p --print",
     },
 };

@@ -7,7 +7,7 @@ use medulla_model::time::Timestamp;
 use medulla_os::Process;
 use tokio::task::spawn_blocking;
 
-use super::store_messages;
+use super::{Tail, store_messages};
 use crate::agents::{Agent, Ambiguity, Binding, Bookmark, Clues, Running, Turn};
 use crate::store::{Circumstances, Span, Store};
 
@@ -35,6 +35,8 @@ pub struct Follower {
     /// The newest turn, until it has been matched to a session or found to have none.
     turn: Option<Turn>,
     replied_at: Option<Timestamp>,
+    /// Until the next message.
+    tail: Option<Tail>,
     has_had_turn: bool,
     was_in_turn: bool,
     /// What the store says of whether the last turn's session is unknown, if this has told it.
@@ -62,6 +64,7 @@ impl Follower {
             span,
             turn: None,
             replied_at: None,
+            tail: None,
             has_had_turn: false,
             was_in_turn: false,
             is_astray: None,
@@ -80,6 +83,15 @@ impl Follower {
     /// When its agent last replied.
     pub fn replied_at(&self) -> Option<Timestamp> {
         self.replied_at
+    }
+
+    /// What the end of its agent's conversation says, if it has one.
+    pub fn tail(&mut self, store: &Store) -> Option<&Tail> {
+        let started = self.span.as_ref().and(self.running.as_ref())?.process.started_at();
+        if self.tail.is_none() {
+            self.tail = store.peek(|db| db.last_turn(self.task)).ok().map(|turn| Tail::of(&turn, started));
+        }
+        self.tail.as_ref()
     }
 
     /// Whether a turn has begun that may yet lead to a session.
@@ -250,8 +262,9 @@ impl Follower {
 
     async fn read(&mut self, store: &Store) -> Result<()> {
         let Some(Span { agent, session, bookmark, .. }) = &mut self.span else { return Ok(()) };
-        self.replied_at =
-            store_messages(store, self.task, *agent, session, bookmark).await?.replied_at.or(self.replied_at);
+        let intake = store_messages(store, self.task, *agent, session, bookmark).await?;
+        self.replied_at = intake.replied_at.or(self.replied_at);
+        self.tail.take_if(|_| intake.has_messages);
         Ok(())
     }
 }

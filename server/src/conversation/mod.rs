@@ -3,6 +3,7 @@
 mod continuation;
 mod follower;
 mod import;
+mod tail;
 
 use anyhow::Result;
 pub use continuation::{can_be_parked, continuation, waking};
@@ -11,6 +12,7 @@ pub use import::import;
 use medulla_model::task::TaskId;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{MessageKind, Role};
+pub use tail::{Ending, Tail};
 use tokio::task::spawn_blocking;
 
 use crate::agents::{Agent, Bookmark, Entry, Session};
@@ -21,6 +23,8 @@ use crate::store::Store;
 struct Intake {
     /// How many records could not be read.
     unreadable: u64,
+    /// Whether there were any messages.
+    has_messages: bool,
     /// When the model last said something, or failed to.
     replied_at: Option<Timestamp>,
 }
@@ -43,6 +47,7 @@ async fn store_messages(
             entry.message.role == Role::Assistant || entry.message.kind == MessageKind::Error
         };
         intake.replied_at = batch.entries.iter().rfind(is_reply).map(|reply| reply.at).or(intake.replied_at);
+        intake.has_messages |= !batch.entries.is_empty();
         intake.unreadable += batch.unreadable;
         let adding = store
             .write(move |db| db.add_messages(task, &batch.entries, &batch.bookmark).map(|()| batch.bookmark));

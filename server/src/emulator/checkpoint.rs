@@ -27,7 +27,8 @@ use super::print::TAB_END;
 use super::signals::Signals;
 use super::terminal::{Shadow, Terminal, blank_grid, line};
 
-const VERSION: u32 = 1;
+/// Version 2 has more to say of status reports.
+const VERSION: u32 = 2;
 
 const PRIVATE_MODES: [(TermMode, NamedPrivateMode); 12] = [
     (TermMode::APP_CURSOR, NamedPrivateMode::CursorKeys),
@@ -124,7 +125,7 @@ impl Emulator {
 
     pub fn restore(bytes: &[u8]) -> Result<Self> {
         let saved: Checkpoint<Lines> = serde_json::from_slice(bytes).context("unreadable checkpoint")?;
-        ensure!(saved.version == VERSION, "a checkpoint of version {}", saved.version);
+        ensure!((1..=VERSION).contains(&saved.version), "a checkpoint of version {}", saved.version);
         ensure!(
             saved.lines.rows() == usize::from(saved.size.rows()),
             "a checkpoint's lines do not match its size"

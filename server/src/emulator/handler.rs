@@ -202,7 +202,7 @@ impl Handler for Terminal {
         self.switch_screen(false);
         self.seal_screen();
         self.term.reset_state();
-        self.signals.forget_reports();
+        self.signals.reports.forget();
         self.shadow = Shadow { region: 0..self.rows(), ..Shadow::default() };
         self.synchronizing = None;
     }

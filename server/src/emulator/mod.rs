@@ -11,6 +11,7 @@ mod lines;
 mod print;
 mod queries;
 mod reflow;
+mod reports;
 mod signals;
 mod terminal;
 #[cfg(test)]
@@ -31,7 +32,7 @@ use medulla_model::time::Timestamp;
 use clock::apart;
 pub use drawing::only_drawing;
 pub use lines::{BLOCK_BYTES, Edits, Unsaved};
-pub use signals::StatusReport;
+pub use reports::{ReportedEnd, ReportedState, StatusReport, Wanted};
 use terminal::{Terminal, Touched};
 use tokens::{Token, Tokens};
 
@@ -213,7 +214,12 @@ impl Emulator {
 
     /// The program's gravest status report, and a number that changes whenever it makes one.
     pub fn report(&self) -> Option<(u64, StatusReport)> {
-        self.terminal.signals.report()
+        self.terminal.signals.reports.gravest()
+    }
+
+    /// How the program has said that it ended, or that its turn did.
+    pub fn reported_end(&self) -> Option<ReportedEnd> {
+        self.terminal.signals.reports.end()
     }
 
     pub fn has_notifications(&self) -> bool {

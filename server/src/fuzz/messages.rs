@@ -34,7 +34,7 @@ proptest! {
             return Ok(());
         };
         let modes = Modes { bracketed_paste: true, ..Modes::default() };
-        prop_assert!(send.keys.iter().all(|key| !key.encode(&modes).is_empty()));
+        prop_assert!(send.keys.iter().all(|key| key.encode(&modes) != Some(String::new())));
         if let Some(paste) = send.text.map(|text| text.encode(&modes)).filter(|paste| !paste.is_empty()) {
             let inside = paste.strip_prefix("\x1b[200~").and_then(|rest| rest.strip_suffix("\x1b[201~"));
             prop_assert!(inside.is_some_and(|inside| !inside.contains(['\x1b', '\u{9b}'])), "{paste:?}");

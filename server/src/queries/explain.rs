@@ -32,12 +32,13 @@ pub async fn explain(around: &Surroundings, id: TaskId, audience: Audience) -> R
         State::Starting | State::Parked => {
             (standing.state, None, "it was idle for longer than --park-after".into())
         }
-        _ => (verdict.activity.into(), verdict.question, verdict.reason),
+        _ => (verdict.activity.into(), verdict.question(), verdict.reason),
     };
     let report = sight.evidence.report.as_ref().map_or("none".into(), ToString::to_string);
     let mut lines = vec![
         ("state", Some(state.name().into())),
         ("question", question),
+        ("prompt", standing.prompt_id().map(|id| id.to_string())),
         ("because", Some(reason)),
         ("report", Some(report)),
         ("terminal", Some(terminal(&sight.evidence))),

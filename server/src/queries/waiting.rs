@@ -28,7 +28,7 @@ pub async fn until(
     // It may have moved on already.
     Ok(match status.has_ended() {
         true => info,
-        false => TaskInfo { state: status.standing.state, question: status.standing.question, ..info },
+        false => status.standing.applied_to(info),
     })
 }
 
@@ -38,28 +38,27 @@ pub async fn turn_over(around: &Surroundings, id: TaskId) -> Result<TaskInfo> {
     until(around, id, move |status| !is_busy(status) && !status.shows_dialog()).await
 }
 
-/// Waits for a moment at which each child has ended or, being an agent, finished its turn.
-pub async fn children_done(
-    around: &Surroundings,
-    parent: TaskId,
-    scope: &Scope,
-    only_unreported: bool,
-) -> Result<Vec<TaskInfo>> {
-    let is_done = |child: &TaskInfo| {
-        let status = around.live.get(child.id).map(|task| task.status());
-        // The store was read a moment ago, and the two must agree on what is to be said of the child.
-        child.state.has_ended()
-            || status.is_some_and(|status| status.is_between_turns() && status.standing.state == child.state)
+/// Whether a child has ended or, being an agent, finished its turn.
+pub fn is_done(around: &Surroundings, child: &TaskInfo) -> bool {
+    let status = around.live.get(child.id).map(|task| task.status());
+    // The store was read a moment ago, and the two must agree on what is to be said of the child.
+    let agrees = |status: &Status| {
+        (status.standing.state, status.standing.last_turn.count) == (child.state, child.turns)
     };
+    child.state.has_ended() || status.is_some_and(|status| status.has_finished_turn() && agrees(&status))
+}
+
+/// Waits for a moment at which each child is done.
+pub async fn children_done(around: &Surroundings, parent: TaskId, scope: &Scope) -> Result<Vec<TaskInfo>> {
     loop {
-        let mut children = around.store.read(move |db| db.children(parent, only_unreported)).await?;
+        let mut children = around.store.read(move |db| db.children(parent)).await?;
         children.retain(|child| scope.covers(child.id));
-        if children.iter().all(is_done) {
+        if children.iter().all(|child| is_done(around, child)) {
             return Ok(children);
         }
-        for busy in children.iter().filter(|child| !is_done(child)) {
+        for busy in children.iter().filter(|child| !is_done(around, child)) {
             // It fails if the child is removed meanwhile, and then the child is no longer listed.
-            until(around, busy.id, Status::is_between_turns).await.ok();
+            until(around, busy.id, Status::has_finished_turn).await.ok();
         }
     }
 }

@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::agents::AGENTS;
 use crate::state::Activity;
-use crate::task::{Submission, Surroundings, Task};
+use crate::task::{Submission, Surroundings, Task, fresh_id};
 
 /// How long an agent has to stop its turn before it is ended anyway.
 const INTERRUPT_PATIENCE: Duration = Duration::from_secs(3);
@@ -56,7 +56,7 @@ pub async fn interrupt(task: &Task) {
             .filter(|sight| sight.verdict.is_agent && sight.verdict.activity != Activity::Idle)?;
         let profile = sight.verdict.agent?.profile();
         profile.session_variable?;
-        let id = getrandom::u64().ok()?;
+        let id = fresh_id();
         task.submit(Submission { id, text: None, keys: profile.interrupt.into(), precondition: None })
             .await
             .ok()?;

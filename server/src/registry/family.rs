@@ -1,4 +1,4 @@
-//! Tells an agent when its children are done.
+//! Tells an agent when its children are done, and when one is blocked.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use medulla_model::input::Key;
-use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
 use parking_lot::Mutex;
 use tokio::time::sleep;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::queries::waiting::children_done;
+use crate::queries::waiting::is_done;
 use crate::task::{Precondition, Status, Submission, Surroundings, Task, Untyped};
 
 /// So many children are named in a summary, which keeps it within what any terminal takes as a line.
@@ -67,24 +66,48 @@ impl Families {
     }
 }
 
-/// Sends a summary of each batch of children that are to be reported, until there are none.
+/// Tells a parent of each new prompt of a child's and of each round of their work, for as long as there may be any.
 async fn report(around: &Surroundings, parent: &Task) -> Result<()> {
-    let unreported = || children_done(around, parent.id, &Scope::All, true);
-    while !unreported().await?.is_empty() && !parent.until(Status::is_between_turns).await.has_ended() {
-        let children = unreported().await?;
-        let ids: Vec<_> = children.iter().map(|child| child.id).collect();
-        if ids.is_empty() {
-            break;
-        }
+    let mut roster = around.store.news.roster.subscribe();
+    while !around.store.peek(|db| db.parents_to_tell(Some(parent.id)))?.is_empty() {
+        roster.mark_unchanged();
+        let children = match news_for(around, parent.id)? {
+            ChildNews::Of(children) if parent.status().is_between_turns() => children,
+            ChildNews::Of(_) => {
+                parent.until(Status::is_between_turns).await;
+                continue;
+            }
+            ChildNews::Soon => {
+                sleep(RECONSIDER).await;
+                continue;
+            }
+            ChildNews::None => {
+                roster.changed().await?;
+                continue;
+            }
+        };
+        let marks: Vec<_> = children
+            .iter()
+            .map(|child| {
+                (
+                    child.id,
+                    child.turns,
+                    child.state.has_ended().then_some(child.state_since),
+                    child.prompt.as_ref().map(|prompt| prompt.id),
+                )
+            })
+            .collect();
         let submission = Submission {
-            // After a crash the same children give the same id, which the keeper takes only once.
-            id: xxh3_64(&ids.iter().flat_map(|id| id.0.to_le_bytes()).collect::<Vec<_>>()).max(1),
+            // After a crash the same news gives the same id, which the keeper takes only once.
+            id: xxh3_64(&serde_json::to_vec(&marks)?).max(1),
             text: Some(summary(&children).try_into()?),
             keys: vec![Key::ENTER],
             precondition: Some(Precondition::BetweenTurns),
         };
         match parent.submit(submission).await {
-            Ok(()) | Err(Untyped::Held(_)) => around.store.persist(move |db| db.set_reported(&ids)).await,
+            Ok(()) | Err(Untyped::Held(_)) => {
+                around.store.persist(move |db| db.set_reported(&children)).await
+            }
             Err(Untyped::Unmet) => sleep(RECONSIDER).await,
             Err(why) => {
                 tracing::warn!(task = %parent.id, "it refused its summary: it {why}");
@@ -95,17 +118,52 @@ async fn report(around: &Surroundings, parent: &Task) -> Result<()> {
     Ok(())
 }
 
+enum ChildNews {
+    /// These are all blocked, or all done.
+    Of(Vec<TaskInfo>),
+    /// One has yet to answer input, after which it may be done with no change of state.
+    Soon,
+    None,
+}
+
+fn news_for(around: &Surroundings, parent: TaskId) -> Result<ChildNews> {
+    let (blocked, unreported) =
+        around.store.peek(|db| Ok((db.blocked_children(parent)?, db.unreported_children(parent)?)))?;
+    let is_settling =
+        |child: &TaskInfo| around.live.get(child.id).is_some_and(|task| !task.status().is_settled);
+    Ok(if !blocked.is_empty() {
+        ChildNews::Of(blocked)
+    } else if !unreported.is_empty() && unreported.iter().all(|child| is_done(around, child)) {
+        ChildNews::Of(unreported)
+    } else if unreported.iter().any(is_settling) {
+        ChildNews::Soon
+    } else {
+        ChildNews::None
+    })
+}
+
+/// It has none of the children's own words, which a parent would take for orders.
 fn summary(children: &[TaskInfo]) -> String {
-    let describe = |child: &TaskInfo| match child.state {
-        State::Exited(exit) => format!("{} exited {}", child.name, exit.shell_status()),
-        state => format!("{} {}", child.name, state.name()),
+    let describe = |child: &TaskInfo| {
+        let state = match child.state {
+            State::Waiting => return child.name.to_string(),
+            State::Exited(exit) => format!("exited {}", exit.shell_status()),
+            state => state.name().into(),
+        };
+        let outcome = child.outcome.map(|outcome| format!(" ({})", outcome.name())).unwrap_or_default();
+        format!("{} {state}{outcome}", child.name)
     };
     let mut states: Vec<_> = children.iter().take(MAX_NAMED).map(describe).collect();
     if children.len() > MAX_NAMED {
         states.push(format!("and {} more", children.len() - MAX_NAMED));
     }
-    format!(
-        "[medulla] Your child tasks are done: {}. `medulla log NAME` has the output of each.",
-        states.join(", ")
-    )
+    let states = states.join(", ");
+    match children[0].state {
+        State::Waiting => format!(
+            "[medulla] Blocked and waiting for an answer: {states}. `medulla ls --json` has each prompt."
+        ),
+        _ => format!(
+            "[medulla] Your child tasks are done: {states}. `medulla log NAME` has the output of each."
+        ),
+    }
 }

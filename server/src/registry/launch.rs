@@ -7,16 +7,16 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use medulla_local::now;
 use medulla_model::control::{Invocation, Resume, Run};
-use medulla_model::task::{TaskId, TaskInfo};
+use medulla_model::task::{State, TaskId, TaskInfo};
 
-use crate::agents;
+use crate::agents::{self, AGENTS, Launch};
 use crate::conversation::continuation;
 use crate::emulator::Emulator;
 use crate::journal::{Journal, Offset, Position};
 use crate::keeper::protocol::Particulars;
 use crate::queries::{info, last_commit};
-use crate::store::{Standing, TimeLimits};
-use crate::task::{self, Origin, Surroundings, Task};
+use crate::store::{LastTurn, Standing, TimeLimits};
+use crate::task::{self, Legacy, Origin, Surroundings, Task};
 
 pub async fn run(around: &Arc<Surroundings>, run: Run) -> Result<Option<Arc<Task>>> {
     let id = run.id;
@@ -24,7 +24,17 @@ pub async fn run(around: &Arc<Surroundings>, run: Run) -> Result<Option<Arc<Task
     let (created, run) = around.store.write(move |db| Ok((db.create(&run, now())?, run))).await?;
     let Some(info) = created else { return Ok(around.live.find(id).await) };
     let limits = TimeLimits::new(run.stall_after, run.park_after);
-    Ok(Some(launch(around, &info, limits, Emulator::new(id, info.size), 0, run.process)))
+    let gives_prompt =
+        |agent| matches!(Launch::find(agent, &run.process.command), Ok(Some(launch)) if launch.has_prompt());
+    let has_first_prompt = AGENTS.into_iter().any(gives_prompt);
+    let outset = Outset {
+        limits,
+        emulator: Emulator::new(id, info.size),
+        offset: 0,
+        last_turn: LastTurn::default(),
+        has_first_prompt,
+    };
+    Ok(Some(launch(around, &info, outset, run.process)))
 }
 
 /// Whoever calls this holds the task's recording, so no other resume of it is under way.
@@ -48,27 +58,37 @@ pub async fn resume(
         continuation(&store, id, afresh).await.with_context(|| format!("cannot resume '{}'", info.name))?;
     let command = start.command;
     *advice = start.advice;
+    let last_turn = LastTurn { outcome: None, summary: None, ..store.peek(|db| db.standing(id))?.last_turn };
     around.store.write(move |db| db.reopen(id, offset)).await?;
 
     let mut process = Invocation { command, cwd: cwd.clone(), size: info.size, ..caller };
     process.env.push(("PWD".into(), cwd));
-    Ok(Some(launch(around, &info, limits, emulator, offset, process)))
+    Ok(Some(launch(
+        around,
+        &info,
+        Outset { limits, emulator, offset, last_turn, has_first_prompt: false },
+        process,
+    )))
 }
 
-/// Nothing here can fail or wait, so a task that has been stored as live always gets its owner.
-fn launch(
-    around: &Arc<Surroundings>,
-    info: &TaskInfo,
+/// What a task starts from.
+struct Outset {
     limits: TimeLimits,
     emulator: Emulator,
     offset: Offset,
-    process: Invocation,
-) -> Arc<Task> {
+    last_turn: LastTurn,
+    has_first_prompt: bool,
+}
+
+/// Nothing here can fail or wait, so a task that has been stored as live always gets its owner.
+fn launch(around: &Arc<Surroundings>, info: &TaskInfo, outset: Outset, process: Invocation) -> Arc<Task> {
+    let Outset { limits, emulator, offset, last_turn, has_first_prompt } = outset;
     let origin = Origin {
         id: info.id,
         parent: info.parent,
-        standing: Standing::UNSTARTED,
+        standing: Standing { last_turn, ..Standing::new(State::Starting, None) },
         limits,
+        legacy: Legacy { has_first_prompt, was_answered: false },
         agent: info.agent.as_deref().and_then(agents::named),
         span: None,
         emulator,

@@ -13,9 +13,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::future::join_all;
-use medulla_model::control::{Resume, Run, Send, ServerStatus, Started};
+use medulla_model::control::{Answer, Resume, Run, Send, ServerStatus, Started};
+use medulla_model::input::Key;
+use medulla_model::prompt::Choice;
 use medulla_model::share::Scope;
 use medulla_model::task::{State, TaskId, TaskInfo};
+use medulla_model::time::Timestamp;
 use medulla_os::Process;
 use tokio::sync::{RwLock, watch};
 use tokio::time::{sleep, timeout};
@@ -23,7 +26,7 @@ use tokio::time::{sleep, timeout};
 use crate::conversation::waking;
 use crate::keeper::link::{self, Tidings};
 use crate::queries::info;
-use crate::task::{Submission, Surroundings, Task, Untyped};
+use crate::task::{self, Submission, Surroundings, Task, Untyped};
 use family::Families;
 pub use survivors::Survivors;
 
@@ -52,7 +55,7 @@ impl Registry {
         let (opening, tidings) = around.keeper.connect().await?;
         recovery::recover(&around, opening).await?;
         let families = Families::new(around.clone());
-        for parent in around.store.peek(|db| db.parents_to_tell())? {
+        for parent in around.store.peek(|db| db.parents_to_tell(None))? {
             families.attend(parent);
         }
         let survivors = Survivors::new(around.clone());
@@ -126,7 +129,7 @@ impl Registry {
 
     /// Types a message or keys, and returns once the keeper has them. Those that still wait end with their sender.
     pub async fn send(&self, Send { id, task, text, keys }: Send) -> Result<()> {
-        let name = info(&self.around.store, task)?.name;
+        let before = info(&self.around.store, task)?;
         let outcome = match self.around.live.find(task).await {
             Some(task) => {
                 let submitting = task.submit(Submission { id, text, keys, precondition: None });
@@ -138,7 +141,21 @@ impl Registry {
             }
             None => Err(Untyped::Ended),
         };
-        outcome.map_err(|why| anyhow!("'{name}' {why}"))
+        outcome.map_err(|why| anyhow!("'{}' {why}", before.name))?;
+        self.note_attention(&before).await;
+        Ok(())
+    }
+
+    /// Answers one prompt, and returns once the program has taken that.
+    pub async fn answer(self: &Arc<Self>, answer: Answer) -> Result<()> {
+        tokio::spawn(self.clone().see_answer_through(answer)).await?
+    }
+
+    pub async fn mark_seen(&self, task: TaskId, as_of: Timestamp) -> Result<()> {
+        if self.around.store.write(move |db| db.mark_seen(task, as_of)).await? {
+            self.around.store.news.roster.announce();
+        }
+        Ok(())
     }
 
     /// Ends a task's processes, or says which it could not.
@@ -162,6 +179,31 @@ impl Registry {
                 Some(format!("the keeper is upgraded once it has no tasks, as {}", keeper.lag()?))
             }),
         }
+    }
+
+    /// Whoever types into a task has seen how it was.
+    async fn note_attention(&self, task: &TaskInfo) {
+        if task.unseen {
+            self.mark_seen(task.id, task.state_since).await.ok();
+        }
+    }
+
+    async fn see_answer_through(self: Arc<Self>, answer: Answer) -> Result<()> {
+        let Surroundings { keeper, live, store, .. } = &*self.around;
+        let before = info(store, answer.task)?;
+        let Some(task) = live.find(answer.task).await else {
+            let was_taken = store.peek(|db| db.answer_to(answer.task, answer.prompt))? == Some(answer.id);
+            ensure!(was_taken, "'{}' {}", before.name, Untyped::Ended);
+            return Ok(());
+        };
+        let outcome = keeper.unless_stopped(task::answer(&task, store, &answer)).await?;
+        outcome.map_err(|why| anyhow!("'{}' {why:#}", before.name))?;
+        self.note_attention(&before).await;
+        let Answer { id, task, choice: Some(Choice::No), text: text @ Some(_), .. } = answer else {
+            return Ok(());
+        };
+        let instead = Send { id: !id, task, text, keys: vec![Key::ENTER] };
+        self.send(instead).await.context("the request was refused, but the words did not follow")
     }
 
     async fn admit(
@@ -211,6 +253,8 @@ impl Registry {
         let unknown = || format!("cannot tell what is left of '{name}'");
         let mut left = Vec::new();
         if let Some(task) = live.find(id).await {
+            // A database that cannot be written must not keep a task from being ended.
+            store.write(move |db| db.note_kill(id)).await.ok();
             detached::interrupt(&task).await;
             let Ok(survivors) = keeper.unless_stopped(timeout(KILL_PATIENCE, end_program(&task))).await?
             else {

@@ -27,7 +27,7 @@ use crate::keeper::link::{Opening, Tidings};
 use crate::keeper::protocol::{Directive, Inventory, Kept};
 use crate::queries::last_commit;
 use crate::store::{Adoption, Damaged, Standing};
-use crate::task::{self, Origin, Submission, Surroundings, Task};
+use crate::task::{self, Legacy, Origin, Submission, Surroundings, Task};
 
 /// How long the ends of the tasks that no keeper has are waited for. Only a long journal takes longer.
 const ENDS_PATIENCE: Duration = Duration::from_secs(5);
@@ -66,12 +66,18 @@ pub async fn recover(around: &Arc<Surroundings>, Opening { inventory, mut kept, 
             restored => restored?,
         };
         let (limits, span) = around.store.peek(|db| Ok((db.time_limits(id)?, db.open_span(id)?)))?;
-        let TaskInfo { parent, state, pid, question, agent, .. } = info;
+        let standing = around.store.peek(|db| db.standing(id))?;
+        let answer = standing
+            .prompt_id()
+            .map(|prompt| around.store.peek(|db| db.answer_to(id, prompt)))
+            .transpose()?;
+        let TaskInfo { parent, agent, .. } = info;
         let origin = Origin {
             id,
             parent,
-            standing: Standing { state, pid, question },
+            standing,
             limits,
+            legacy: Legacy { has_first_prompt: false, was_answered: answer.flatten().is_some() },
             agent: agent.as_deref().and_then(agents::named),
             span,
             emulator,
@@ -154,11 +160,7 @@ async fn take_over(around: &Surroundings, id: TaskId, kept: Option<Kept>, keeper
         command,
         cwd,
         size: size.into(),
-        standing: Standing {
-            state: if pid.is_some() { State::Working } else { State::Parked },
-            pid,
-            question: None,
-        },
+        standing: Standing::new(if pid.is_some() { State::Working } else { State::Parked }, pid),
     };
     around.store.write(move |db| db.adopt(&adoption, now())).await
 }

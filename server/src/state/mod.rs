@@ -1,17 +1,23 @@
 //! Decides whether a live task is working, waiting for a person, or idle.
 
+mod evidence;
 mod input_box;
 mod judge;
 mod pattern;
+mod prompt;
 mod rules;
 mod screen_text;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod tracker;
 
+use std::sync::Arc;
+
+pub use evidence::{Evidence, Foreground};
 pub use input_box::InputBox;
-pub use judge::{Evidence, FULL_SCREEN_REST, Foreground, judge};
+pub use judge::{FULL_SCREEN_REST, judge};
 use medulla_model::task::State;
+pub use prompt::{Asked, EarlierPrompts, Form, Menu, OpenPrompt, PendingCall, Reading, Touch};
 pub use rules::RuleFile;
 pub use screen_text::ScreenText;
 pub use tracker::Tracker;
@@ -39,7 +45,8 @@ impl From<Activity> for State {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
     pub activity: Activity,
-    pub question: Option<String>,
+    /// What it asks, if it is waiting.
+    pub reading: Option<Arc<Reading>>,
     /// Whether an agent's own report or interface decided.
     pub is_agent: bool,
     /// The agent that is running, or else the one whose rule decided.
@@ -52,19 +59,12 @@ pub struct Verdict {
 
 impl Verdict {
     /// What stands for a verdict until the first look at a task.
-    pub fn assumed(activity: Activity, question: Option<String>) -> Self {
-        Self { question, ..Self::new(activity, "it has just started") }
+    pub fn assumed(activity: Activity) -> Self {
+        Self::new(activity, "it has just started")
     }
 
     pub fn new(activity: Activity, reason: &str) -> Self {
-        Self {
-            activity,
-            question: None,
-            is_agent: false,
-            agent: None,
-            input_box: None,
-            reason: reason.into(),
-        }
+        Self { activity, reading: None, is_agent: false, agent: None, input_box: None, reason: reason.into() }
     }
 
     pub fn is_agent_at_rest(&self) -> bool {
@@ -73,6 +73,11 @@ impl Verdict {
 
     /// Whether Enter would choose an option, rather than submit text.
     pub fn is_dialog(&self) -> bool {
-        self.is_agent && self.activity == Activity::Waiting
+        let has_menu = self.reading.as_ref().is_some_and(|reading| reading.form.menu().is_some());
+        self.activity == Activity::Waiting && (has_menu || self.is_agent && self.input_box.is_none())
+    }
+
+    pub fn question(&self) -> Option<String> {
+        self.reading.as_ref().map(|reading| reading.question.clone())
     }
 }

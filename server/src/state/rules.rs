@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::Activity;
 use super::input_box::{InputBox, InputPatterns};
 use super::pattern::Pattern;
+use super::prompt::DialogPatterns;
 use super::screen_text::ScreenText;
 use crate::agents::{AGENTS, Agent};
 
@@ -25,6 +26,8 @@ static OF_AGENTS: [OnceLock<File>; AGENTS.len()] = [const { OnceLock::new() }; A
 #[serde(deny_unknown_fields)]
 struct File {
     input: Option<InputPatterns>,
+    #[serde(default)]
+    dialog: DialogPatterns,
     #[serde(default)]
     rule: Vec<Rule>,
 }
@@ -124,6 +127,10 @@ fn files_of(
 
 pub fn input_box(agent: &'static dyn Agent, screen: &ScreenText) -> Option<InputBox> {
     files_of(Some(agent)).find_map(|(_, file)| file.input.as_ref()?.read(screen))
+}
+
+pub fn dialog_patterns(agent: &'static dyn Agent) -> Option<&'static DialogPatterns> {
+    files_of(Some(agent)).next().map(|(_, file)| &file.dialog)
 }
 
 fn parse(text: &str) -> Result<File> {

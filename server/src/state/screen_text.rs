@@ -1,6 +1,9 @@
 //! A screen as the rules read it, and the finding of a question on it.
 
-use medulla_model::screen::{Attributes, Glyph, Row, Screen};
+use std::ops::Range;
+
+use medulla_model::screen::{Attributes, Cursor, Glyph, Row, Screen, Size, Style};
+use unicode_width::UnicodeWidthStr;
 
 const SIDE_BORDERS: [char; 3] = ['│', '┃', '║'];
 const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
@@ -9,7 +12,9 @@ const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
 const QUESTION_REACH: usize = 20;
 
 pub struct ScreenText<'a> {
-    /// The rows down to the last that shows anything, without side borders or trailing space.
+    /// Each row, without side borders or trailing space.
+    pub rows: Vec<String>,
+    /// The same, down to the last that shows anything.
     pub text: String,
     pub title: String,
     /// The text left of the cursor, where a program that works by lines would have put a prompt:
@@ -24,9 +29,33 @@ fn unboxed(row: String) -> String {
     row.replace(SIDE_BORDERS, " ").replace('\u{a0}', " ").trim_end().to_owned()
 }
 
+/// Whether a row has nothing but space and the lines of boxes.
+pub fn is_decoration(row: &str) -> bool {
+    row.chars().all(|c| c == ' ' || ('─'..='▟').contains(&c))
+}
+
+/// Text as it is whatever its wrapping.
+pub fn squeezed(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace()).collect()
+}
+
 impl<'a> ScreenText<'a> {
     pub fn new(screen: &'a Screen) -> Self {
-        let rows: Vec<_> = screen.rows.iter().map(|row| unboxed(row.text())).collect();
+        Self::within(screen, screen.size.cols())
+    }
+
+    /// Only so many columns at the left.
+    pub fn within(screen: &'a Screen, cols: u16) -> Self {
+        let left = |row: &Row| {
+            let mut width = 0;
+            let fits = |glyph: &Glyph<'_>| {
+                width += glyph.width();
+                width <= usize::from(cols)
+            };
+            row.glyphs().take_while(fits).map(|glyph| glyph.text).collect()
+        };
+        let text = |row: &Row| if cols < screen.size.cols() { left(row) } else { row.text() };
+        let rows: Vec<_> = screen.rows.iter().map(|row| unboxed(text(row))).collect();
         let (cursor_row, cursor_col) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
         let is_last = rows[cursor_row + 1..].iter().all(String::is_empty);
         let cursor_line = (is_last && !screen.modes.alternate_screen).then(|| {
@@ -45,8 +74,68 @@ impl<'a> ScreenText<'a> {
             cursor_line,
             is_alternate: screen.modes.alternate_screen,
             is_pasting_marked: screen.modes.bracketed_paste,
+            rows,
             screen,
         }
+    }
+
+    pub fn size(&self) -> Size {
+        self.screen.size
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        self.screen.cursor
+    }
+
+    /// Whether the cursor is at the start of a label with this row and column, or on its bracket.
+    pub fn is_cursor_near(&self, (row, column): (usize, usize)) -> bool {
+        usize::from(self.cursor().row) == row && usize::from(self.cursor().col).abs_diff(column) <= 1
+    }
+
+    pub fn style_at(&self, row: usize, column: usize) -> Style {
+        self.screen.rows[row].glyphs().nth(column).map_or(Style::PLAIN, |glyph| glyph.style.clone())
+    }
+
+    /// `None` for a row with no text.
+    pub fn indent(&self, row: usize) -> Option<usize> {
+        self.rows[row].chars().position(|c| c != ' ')
+    }
+
+    /// Whether a row has not even a border.
+    pub fn is_blank(&self, row: usize) -> bool {
+        self.screen.rows[row].text().trim().is_empty()
+    }
+
+    /// The border that a row starts with, and its column.
+    pub fn border_of(&self, row: usize) -> Option<(usize, char)> {
+        let first = self.screen.rows[row].text().chars().enumerate().find(|(_, c)| *c != ' ');
+        first.filter(|(column, c)| SIDE_BORDERS.contains(c) && *column < usize::from(self.size().cols()) / 2)
+    }
+
+    pub fn is_boxed(&self, row: usize) -> bool {
+        row < self.rows.len() && self.border_of(row).is_some()
+    }
+
+    /// Some rows, with each that is full joined to the next.
+    pub fn lines(&self, rows: Range<usize>) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for row in rows.clone() {
+            match lines.last_mut().filter(|_| row > rows.start && self.runs_on(row - 1)) {
+                Some(line) => *line += &self.rows[row],
+                None => lines.push(self.rows[row].clone()),
+            }
+        }
+        lines
+    }
+
+    /// The first row of the line that `row` is part of.
+    pub fn line_start(&self, row: usize) -> usize {
+        (0..row).rev().take_while(|&above| self.runs_on(above)).last().unwrap_or(row)
+    }
+
+    fn runs_on(&self, row: usize) -> bool {
+        let text = &self.rows[row];
+        !self.is_alternate && text.width() >= usize::from(self.size().cols()) && !is_decoration(text)
     }
 
     /// The text without what is dim or under a drawn cursor, as hints are. Rules and prompts stay.
@@ -73,8 +162,14 @@ impl<'a> ScreenText<'a> {
 
     /// What the dialog whose options start at `start` is asking.
     pub fn question_above(&self, start: usize) -> String {
-        let end = self.text[start..].find('\n').map_or(self.text.len(), |end| start + end);
-        let all: Vec<_> = self.text[..end].lines().collect();
+        self.question_in(
+            &self.text[..self.text[start..].find('\n').map_or(self.text.len(), |end| start + end)],
+        )
+    }
+
+    /// The last question in some of this screen's text, or else its last words.
+    pub fn question_in(&self, text: &str) -> String {
+        let all: Vec<_> = text.lines().collect();
         let lines = &all[all.len().saturating_sub(QUESTION_REACH)..];
         let is_prose = |line: &&str| {
             let words = line.trim_start_matches(POINTERS).trim_start();
@@ -90,8 +185,7 @@ impl<'a> ScreenText<'a> {
         if let Some(mark) = question.rfind('?').filter(|&mark| mark > 0) {
             question.truncate(mark + 1);
         }
-        let command = lines[last..].iter().map(|line| line.trim()).find(|line| line.starts_with("$ "));
-        [Some(question.as_str()), command].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        question
     }
 
     /// The last of `lines`, joined to those before it that come within `slack` of the right edge.
@@ -99,7 +193,7 @@ impl<'a> ScreenText<'a> {
         let cols = usize::from(self.screen.size.cols());
         let runs_on =
             |line: &&&str| line.chars().count() + slack > cols && line.contains(char::is_alphabetic);
-        let earlier = lines.iter().rev().skip(1).take_while(runs_on).take(3).count();
+        let earlier = lines.iter().rev().skip(1).take_while(runs_on).count();
         let parts = &lines[lines.len().saturating_sub(earlier + 1)..];
         let gap = |line: &str| if line.chars().count() < cols { " " } else { "" };
         parts.iter().flat_map(|line| [line, gap(line)]).collect::<String>().trim().into()

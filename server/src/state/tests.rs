@@ -21,8 +21,15 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     let mut screen = (*emulator.screen()).clone();
     let report = emulator.report().filter(|_| is_told).map(|(_, report)| report);
     screen.title.retain(|_| is_told);
-    let tty = Tty { takes_keys: true, echo_is_off: true, is_transparent: true, is_being_read: false };
-    let foreground = Foreground { names: vec!["ssh".into()], is_bare: false, is_polling: true };
+    let tty = Tty {
+        takes_keys: true,
+        echo_is_off: true,
+        is_transparent: true,
+        is_being_read: false,
+        has_unread: false,
+    };
+    let foreground =
+        Foreground { names: vec!["ssh".into()], is_bare: false, is_polling: true, is_stopped: false };
     let evidence = Evidence {
         report,
         tty,
@@ -31,6 +38,8 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
         has_shown_input_box: false,
         is_agent_new: false,
         silent_for: Duration::ZERO,
+        calls: Vec::new(),
+        earlier: EarlierPrompts::default(),
     };
     judge(&evidence, &Rules::default(), &screen)
 }
@@ -58,9 +67,14 @@ fn recordings_give_their_labels_with_and_without_reports_and_titles() {
     }
 }
 
+/// The prompt of a program that takes keys and has printed this.
+pub fn reading_of(output: &str) -> Arc<Reading> {
+    from_afar(&mut Bench::new(80, 24).print(output).emulator, true).reading.unwrap()
+}
+
 fn verdict_on(cols: u16, output: &str) -> (Activity, String) {
     let verdict = from_afar(&mut Bench::new(cols, 24).print(output).emulator, true);
-    (verdict.activity, verdict.question.unwrap_or_default())
+    (verdict.activity, verdict.question().unwrap_or_default())
 }
 
 #[test]
@@ -73,7 +87,7 @@ fn a_dialog_is_known_by_its_shape_in_any_words_and_at_any_width() {
             " Do you want to make this\n edit to a.py?\n ❯ 1. Yes\n   2. Yes, and do not ask\n      again",
             "Do you want to make this edit to a.py?",
         ),
-        (80, "  Run it?\n\n  $ make\n\n› 1. Yes\n  2. No\n\n  enter to confirm", "Run it? $ make"),
+        (80, "  Run it?\n\n  $ make\n\n› 1. Yes\n  2. No\n\n  enter to confirm", "Run it?⏎$ make"),
         (80, "? Which one?\n  red\n❯ green\n  blue", "? Which one?"),
         (20, "Overwrite the older backup? [y/N] ", "Overwrite the older backup? [y/N]"),
     ] {
@@ -111,7 +125,7 @@ fn the_gravest_report_counts_until_it_is_cleared() {
         verdict_on(40, &fields.iter().map(|f| format!("\x1b]7501;{f}\x07")).collect::<String>())
     };
     let blocked = "state=blocked:id=a/b:kind=question:msg=V2hpY2gbW0o/Cg";
-    assert_eq!(report(&[blocked, "state=working"]), (Activity::Waiting, "Which [J?".into()));
+    assert_eq!(report(&[blocked, "state=working"]), (Activity::Waiting, r"Which\u{1b}[J?".into()));
     assert_eq!(report(&[blocked, "state=done", "state=clear:id=a", "state=unheard-of"]).0, Activity::Idle);
     assert_eq!(report(&["state=idle:id=x", "state=idle", "state=clear"]).0, Activity::Working);
 }

@@ -1,9 +1,13 @@
 //! Turns verdicts into a state that does not flap, and knows when the state has yet to answer input.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use medulla_model::prompt::PromptId;
 use tokio::time::Instant;
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::prompt::{OpenPrompt, Reading, Relation, Touch};
 use super::{Activity, Verdict};
 
 /// How long a new verdict must hold before it is believed.
@@ -21,24 +25,55 @@ const GRACE_TAKEN_OVER: Duration = Duration::from_millis(400);
 /// How long a busy agent may take to begin the turn that a message has asked for.
 const GRACE_TURN: Duration = Duration::from_secs(10);
 
+/// How long a prompt that an earlier server was answering is kept for the answerer to come back to.
+const GRACE_ANSWERER: Duration = Duration::from_secs(2);
+
 pub struct Tracker {
     current: Verdict,
+    prompt: Option<OpenPrompt>,
+    /// What the next prompt's id is made from.
+    seed: u64,
+    /// What the last look read, believed or not.
+    last_reading: Option<Arc<Reading>>,
+    /// When a look last read something other than the look before it.
+    restless_at: Option<Instant>,
     /// A verdict that differs from the current one, and since when.
     candidate: Option<(Activity, Instant)>,
     /// When input was sent to which the state has yet to answer, and how long that may take.
     unanswered: Option<(Instant, Duration)>,
     /// When an agent was sent a message to which its session has no reply yet.
     turn_asked_at: Option<Instant>,
-    is_relayed: bool,
+    /// Whether output says that the program is dealing with that input.
+    reacts_by_printing: bool,
 }
 
 impl Tracker {
-    pub fn new(current: Verdict) -> Self {
-        Self { current, candidate: None, unanswered: None, turn_asked_at: None, is_relayed: false }
+    /// `seed` must be random.
+    pub fn new(current: Verdict, seed: u64) -> Self {
+        Self {
+            current,
+            prompt: None,
+            seed,
+            last_reading: None,
+            restless_at: None,
+            candidate: None,
+            unanswered: None,
+            turn_asked_at: None,
+            reacts_by_printing: false,
+        }
+    }
+
+    /// For a program that has just started.
+    pub fn start_over(&mut self) {
+        *self = Self::new(Verdict::assumed(Activity::Working), self.seed);
     }
 
     pub fn current(&self) -> &Verdict {
         &self.current
+    }
+
+    pub fn prompt(&self) -> Option<&OpenPrompt> {
+        self.prompt.as_ref()
     }
 
     /// Whether the current state is known to come after all input.
@@ -46,14 +81,27 @@ impl Tracker {
         self.unanswered.is_none()
     }
 
-    pub fn sent_input(&mut self, now: Instant, is_relayed: bool) {
-        let grace = if self.current.is_agent { GRACE_AGENT } else { GRACE_UNSEEN };
-        (self.unanswered, self.candidate, self.is_relayed) = (Some((now, grace)), None, is_relayed);
+    /// Input has gone in, from a sender who may wait for its effect.
+    pub fn sent_input(&mut self, touch: Touch, now: Instant, is_relayed: bool) {
+        // A program whose menu is only like an agent's is as quick as any other.
+        let is_agent = self.prompt.as_ref().map_or(self.current.is_agent, OpenPrompt::is_in_agent);
+        self.prompt.iter_mut().for_each(|prompt| _ = prompt.note_input(touch));
+        self.unanswered = Some((now, if is_agent { GRACE_AGENT } else { GRACE_UNSEEN }));
+        (self.candidate, self.reacts_by_printing) = (None, !is_agent && !is_relayed);
+    }
+
+    /// A person has pressed keys.
+    pub fn typed(&mut self, touch: Touch, now: Instant, is_relayed: bool) {
+        if self.prompt.as_mut().is_some_and(|prompt| prompt.note_input(touch)) {
+            self.sent_input(touch, now, is_relayed);
+        }
     }
 
     /// An earlier server may just have sent input.
-    pub fn taken_over(&mut self, now: Instant) {
-        self.unanswered = Some((now, GRACE_TAKEN_OVER));
+    pub fn take_over(&mut self, prompt: Option<OpenPrompt>, now: Instant) {
+        let grace =
+            if prompt.as_ref().is_some_and(OpenPrompt::is_spent) { GRACE_ANSWERER } else { GRACE_TAKEN_OVER };
+        (self.unanswered, self.prompt) = (Some((now, grace)), prompt);
     }
 
     pub fn expect_turn(&mut self, now: Instant) {
@@ -64,29 +112,44 @@ impl Tracker {
         self.turn_asked_at.take_if(|asked_at| at >= *asked_at);
     }
 
-    pub fn saw_output(&mut self, now: Instant) {
-        if let Some((sent, grace)) = &mut self.unanswered
-            && now >= *sent
-            && !self.current.is_agent
-            && !self.is_relayed
-        {
-            *grace = (*grace).min(now - *sent + GRACE_SEEN);
+    /// A turn has ended, so the state has answered.
+    pub fn settle(&mut self) {
+        if self.turn_asked_at.is_none() && self.prompt.is_none() {
+            self.unanswered = None;
         }
     }
 
-    /// Takes in a verdict, and says whether the state or the question has changed.
-    pub fn observe(&mut self, verdict: Verdict, now: Instant) -> bool {
-        // The echo of an answer, and a dialog that is wrapped anew, are not new questions.
-        let is_same_question = match (&self.current.question, &verdict.question) {
-            (Some(old), Some(new)) => {
-                new.starts_with(old.as_str()) || old.ends_with(new.as_str()) || new.ends_with(old.as_str())
+    pub fn saw_output(&mut self, now: Instant) {
+        if let Some((sent, grace)) = self.unanswered.as_mut().filter(|(sent, _)| now >= *sent) {
+            self.prompt.iter_mut().for_each(OpenPrompt::note_output);
+            if self.reacts_by_printing {
+                *grace = (*grace).min(now - *sent + GRACE_SEEN);
             }
-            (old, new) => old == new,
-        };
-        if verdict.activity == self.current.activity && is_same_question {
+        }
+    }
+
+    /// Takes in a verdict, and says whether the state or the prompt has changed.
+    pub fn observe(&mut self, mut verdict: Verdict, now: Instant) -> bool {
+        let has_had_time = self.unanswered.is_none_or(|(sent, grace)| now >= sent + grace);
+        let last = std::mem::replace(&mut self.last_reading, verdict.reading.clone());
+        let mut is_same_prompt = true;
+        self.restless_at = None;
+        if let Some(reading) = verdict.reading.clone() {
+            let relation =
+                self.prompt.as_mut().map_or(Relation::Other, |prompt| prompt.relate(&reading, has_had_time));
+            let is_certain = reading.is_in_agent || reading.tty.is_being_read;
+            let is_restless = !is_certain && last.is_some_and(|last| !last.is_same(&reading));
+            is_same_prompt = relation == Relation::Same;
+            self.restless_at = (is_restless && !is_same_prompt).then_some(now);
+            if relation == Relation::Over || relation == Relation::Other && is_restless {
+                verdict =
+                    Verdict::new(Activity::Working, "what it shows is no longer, or not yet, a question");
+            }
+        }
+        if verdict.activity == self.current.activity && (is_same_prompt || verdict.reading.is_none()) {
             self.candidate = None;
             self.end_grace(now);
-            self.current = Verdict { question: self.current.question.take(), ..verdict };
+            self.current = verdict;
             return false;
         }
         let since = self
@@ -96,17 +159,27 @@ impl Tracker {
         let is_confirmed = now >= since + CONFIRM;
         self.candidate = (!is_confirmed).then_some((verdict.activity, since));
         if is_confirmed {
-            // An agent may rest for a moment between its start-up, its queue and its turn.
-            let is_early = self.turn_asked_at.is_some() && verdict.is_agent_at_rest();
-            self.unanswered = is_early.then_some((now, GRACE_AGENT));
-            self.current = verdict;
+            self.believe(verdict, now);
         }
         is_confirmed
     }
 
+    fn believe(&mut self, verdict: Verdict, now: Instant) {
+        // An agent may rest for a moment between its start-up, its queue and its turn.
+        let is_early = self.turn_asked_at.is_some() && verdict.is_agent_at_rest();
+        self.unanswered = is_early.then_some((now, GRACE_AGENT));
+        self.seed = xxh3_64(&self.seed.to_le_bytes());
+        let (id, is_dialog) = (PromptId::from_random(self.seed), verdict.is_dialog());
+        self.prompt = verdict.reading.clone().map(|reading| match &self.prompt {
+            Some(earlier) => earlier.followed_by(id, reading, is_dialog),
+            None => OpenPrompt::new(id, reading, is_dialog),
+        });
+        self.current = verdict;
+    }
+
     /// There was nothing to judge, so what was about to be believed is not.
     pub fn saw_nothing(&mut self, now: Instant) {
-        self.candidate = None;
+        (self.candidate, self.restless_at) = (None, None);
         self.end_grace(now);
     }
 
@@ -118,7 +191,8 @@ impl Tracker {
 
     /// When another verdict is needed, whatever the task does.
     pub fn look_again_at(&self) -> Option<Instant> {
-        let confirm = self.candidate.map(|(_, since)| since + CONFIRM);
+        let confirm =
+            self.candidate.map(|(_, since)| since).or(self.restless_at).map(|since| since + CONFIRM);
         confirm.or(self.unanswered.map(|(sent, grace)| sent + grace))
     }
 }
@@ -134,7 +208,7 @@ mod tests {
 
     #[test]
     fn a_blip_changes_nothing() {
-        let (mut tracker, start) = (Tracker::new(verdict(Working)), Instant::now());
+        let (mut tracker, start) = (Tracker::new(verdict(Working), 0), Instant::now());
         let changes = [(0, Idle), (100, Working), (150, Idle), (250, Idle), (270, Idle), (400, Idle)]
             .map(|(time, activity)| tracker.observe(verdict(activity), start + Duration::from_millis(time)));
         assert_eq!(changes, [false, false, false, false, true, false]);
@@ -142,11 +216,11 @@ mod tests {
 
     #[test]
     fn the_state_from_before_input_is_not_its_answer() {
-        let (mut tracker, start) = (Tracker::new(verdict(Idle)), Instant::now());
+        let (mut tracker, start) = (Tracker::new(verdict(Idle), 0), Instant::now());
         let mut settled_after = |sent: bool, time, activity| {
             let now = start + Duration::from_millis(time);
             if sent {
-                tracker.sent_input(now, false);
+                tracker.sent_input(Touch::Submitted, now, false);
             }
             tracker.saw_output(now);
             tracker.observe(verdict(activity), now);

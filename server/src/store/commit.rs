@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use medulla_model::screen::Size;
-use medulla_model::task::{Exit, State, TaskId};
+use medulla_model::task::{Exit, Outcome, State, TaskId};
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Kind};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::blocks::code;
+use super::events::Happening;
 use super::{Reader, Writer, events, revs};
 use crate::emulator::Edits;
 use crate::journal::Position;
@@ -25,6 +26,16 @@ pub struct Commit {
     pub keyframe: Option<Timestamp>,
     /// When the task ended, and how if it was not lost.
     pub end: Option<(Timestamp, Option<Exit>)>,
+    pub last_word: LastWord,
+}
+
+/// What a program that has ended said last, which may say more than its status does.
+#[derive(Default)]
+pub struct LastWord {
+    /// What it reported of its end.
+    pub report: Option<(Outcome, Option<String>)>,
+    /// The last line on its screen.
+    pub line: Option<String>,
 }
 
 impl Writer {
@@ -63,10 +74,10 @@ impl Writer {
         )?
         .execute(params![rev, edits.writing, commit.size.cols(), commit.size.rows(), task])?;
         for (at, text) in &commit.notifications {
-            events::add(&db, commit.task, *at, None, text.as_deref())?;
+            events::add(&db, commit.task, *at, Happening { text: text.as_deref(), ..Happening::default() })?;
         }
         if let Some((at, exit)) = commit.end {
-            end(&db, commit.task, at, exit.map_or(State::Lost, State::Exited))?;
+            end(&db, commit.task, at, exit.map_or(State::Lost, State::Exited), &commit.last_word)?;
         }
         db.prepare_cached(
             "INSERT OR REPLACE INTO checkpoints (task, journal_offset, fed, terminal) VALUES (?, ?, ?, ?)",
@@ -88,16 +99,32 @@ impl Writer {
     pub fn lose(&mut self, task: TaskId, at: Timestamp) -> Result<()> {
         self.end_span(task, at)?;
         let db = self.db.transaction()?;
-        end(&db, task, at, State::Lost)?;
+        end(&db, task, at, State::Lost, &LastWord::default())?;
         Ok(db.commit()?)
     }
 }
 
-fn end(db: &Connection, task: TaskId, at: Timestamp, state: State) -> Result<()> {
+fn end(db: &Connection, task: TaskId, at: Timestamp, state: State, last_word: &LastWord) -> Result<()> {
+    let mut select =
+        db.prepare_cached("SELECT is_being_killed, iif(outcome = 'done', summary) FROM tasks WHERE id = ?")?;
+    let (is_killed, last_answer) =
+        select.query_one([task.0], |row| row.try_into()).optional()?.unwrap_or_default();
+    let (outcome, summary) = match (state, last_word.report.clone()) {
+        (State::Lost, _) => (None, None),
+        _ if is_killed => (Some(Outcome::Killed), None),
+        (_, Some((outcome, message))) if outcome.is_failure() => (Some(outcome), message),
+        (State::Exited(Exit::Code(0)), report) => {
+            (Some(Outcome::Done), report.and_then(|(_, message)| message).or(last_answer))
+        }
+        _ => (Some(Outcome::Failed), last_word.line.clone()),
+    };
     let (code, signal) = state.code_and_signal();
-    db.prepare_cached("UPDATE tasks SET ended_at = ?, exit_code = ?, signal = ?, pid = NULL WHERE id = ?")?
-        .execute(params![at.0, code, signal, task.0])?;
-    events::add(db, task, at, Some(state), None)
+    db.prepare_cached(
+        "UPDATE tasks SET ended_at = ?, exit_code = ?, signal = ?, pid = NULL, asked = NULL, outcome = ?, summary = ?,
+         is_unseen = ? WHERE id = ?",
+    )?
+    .execute(params![at.0, code, signal, outcome.map(Outcome::name), summary, outcome.is_some() && !is_killed, task.0])?;
+    events::add(db, task, at, Happening { state: Some(state), outcome, summary, ..Happening::default() })
 }
 
 impl Reader {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::{Result, ensure};
 use medulla_model::task::{TaskId, TaskName};
 use medulla_model::time::Timestamp;
-use medulla_model::transcript::{Block, Kind, Message, MessageKind, Part};
+use medulla_model::transcript::{Block, Kind, Message, MessageKind, Part, Role};
 use rusqlite::{Connection, Params, params};
 
 use super::blocks::{COLUMNS, Packer, code};
@@ -17,6 +17,9 @@ const TITLE_CHARS: usize = 100;
 
 /// A command line has no more prompts than this.
 const FIRST_PROMPTS: usize = 16;
+
+/// An agent has no more calls under way than would fit in this many messages.
+const LAST_MESSAGES: usize = 64;
 
 /// Anything longer is no directory, and would weigh on every list of tasks.
 const MAX_PATH: usize = 4096;
@@ -134,6 +137,26 @@ impl Writer {
 }
 
 impl Reader {
+    /// The messages since an agent was last told something, and that one: the newest first, and only so many.
+    pub fn last_turn(&self, task: TaskId) -> Result<Vec<Block>> {
+        let mut select = self.db.prepare_cached(&format!(
+            "SELECT {COLUMNS} FROM blocks WHERE task = ? AND kind = {} ORDER BY last_seq DESC LIMIT {LAST_MESSAGES}",
+            code(Kind::Message)
+        ))?;
+        let mut turn = Vec::new();
+        for block in select.query_and_then([task.0], |row| self.packer.block(row))? {
+            let block: &Block = turn.push_mut(block?);
+            if block
+                .message
+                .as_ref()
+                .is_some_and(|message| (message.role, message.kind) == (Role::User, MessageKind::Text))
+            {
+                break;
+            }
+        }
+        Ok(turn)
+    }
+
     /// The first things that a task's agent was told, and the first since `began` if it came with a past.
     pub fn first_prompts(&self, task: TaskId, began: Timestamp) -> Result<Vec<String>> {
         let mut select = self.db.prepare_cached(&format!(

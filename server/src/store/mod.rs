@@ -7,6 +7,7 @@ mod blocks;
 mod commit;
 mod conversation;
 mod events;
+mod family;
 mod lane;
 mod news;
 mod notified;
@@ -39,7 +40,7 @@ use tokio::time::sleep;
 
 pub use blocks::Damaged;
 use blocks::Packer;
-pub use commit::Commit;
+pub use commit::{Commit, LastWord};
 pub use lane::{Lane, PAGE_TIME, Pace};
 use news::News;
 pub use notified::Untold;
@@ -49,7 +50,7 @@ use removal::{Ballast, Pages};
 pub use shares::StoredShare;
 pub use spans::{Circumstances, Span};
 pub use sql::narrowed;
-pub use standing::{Standing, TimeLimits};
+pub use standing::{LastTurn, Standing, TimeLimits};
 pub use tasks::{Adoption, no_such_task};
 use worker::Worker;
 

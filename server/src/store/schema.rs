@@ -7,8 +7,12 @@ use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
 /// The schema's version is the number of these that have run.
-const MIGRATIONS: [&str; 3] =
-    [include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
+const MIGRATIONS: [&str; 4] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 
 /// SQLite's default, which every release has used.
 pub const PAGE_BYTES: usize = 4096;

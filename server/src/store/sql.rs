@@ -1,7 +1,10 @@
 //! Values as statements take them.
 
+use anyhow::Result;
 use medulla_model::share::Scope;
-use medulla_model::task::TaskId;
+use medulla_model::task::{Exit, Outcome, State, TaskId};
+use rusqlite::Row;
+use serde::de::DeserializeOwned;
 
 /// SQLite's integers are signed. No stored number comes near this, so one from a peer compares the same.
 pub fn bounded(number: u64) -> u64 {
@@ -23,4 +26,25 @@ pub fn narrowed(scope: &Scope, task: Option<TaskId>) -> Scope {
         Some(task) if scope.covers(task) => Scope::Only(vec![task]),
         Some(_) => Scope::Only(Vec::new()),
     }
+}
+
+pub(super) fn live_state(name: &str) -> State {
+    [State::Waiting, State::Idle, State::Parked, State::Starting]
+        .into_iter()
+        .find(|state| state.name() == name)
+        .unwrap_or(State::Working)
+}
+
+pub(super) fn ended_state(code: Option<u8>, signal: Option<u8>) -> State {
+    code.map(Exit::Code).or(signal.map(Exit::Signal)).map_or(State::Lost, State::Exited)
+}
+
+/// The row's `outcome`.
+pub(super) fn outcome_in(row: &Row<'_>) -> Result<Option<Outcome>> {
+    let name = row.get_ref("outcome")?.as_str_or_null()?;
+    Ok(name.map(|name| serde_json::from_value(name.into())).transpose()?)
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: &str) -> Result<Option<T>> {
+    Ok(row.get_ref(column)?.as_str_or_null()?.map(serde_json::from_str).transpose()?)
 }

@@ -1,14 +1,19 @@
 //! Where a live task stands. Its owner decides that; the store only keeps it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
-use medulla_model::task::{State, TaskId};
+use anyhow::{Context, Result};
+use medulla_model::prompt::{PromptId, PromptKind};
+use medulla_model::task::{Outcome, State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
 use medulla_os::PastSession;
-use rusqlite::params;
+use rusqlite::{Row, params};
 
-use super::{Reader, Writer, events};
+use super::events::{self, Happening};
+use super::sql::{bounded, from_json, live_state, outcome_in};
+use super::{Reader, Writer, family};
+use crate::state::Asked;
 
 /// Longer than any task lives, and short enough for SQLite and for clocks.
 const LONGEST_LIMIT: Duration = Duration::from_millis(1 << 50);
@@ -17,15 +22,76 @@ const LONGEST_LIMIT: Duration = Duration::from_millis(1 << 50);
 pub struct Standing {
     pub state: State,
     pub pid: Option<u32>,
-    pub question: Option<String>,
+    pub asked: Option<Arc<Asked>>,
+    pub last_turn: LastTurn,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LastTurn {
+    /// How many have ended.
+    pub count: u32,
+    /// Tells its ending from any other.
+    pub mark: i64,
+    /// `None` unless it ended since the task was last started or resumed.
+    pub outcome: Option<Outcome>,
+    pub summary: Option<String>,
 }
 
 impl Standing {
-    /// That of a task which has just been created or reopened.
-    pub const UNSTARTED: Self = Self { state: State::Starting, pid: None, question: None };
+    pub fn new(state: State, pid: Option<u32>) -> Self {
+        Self { state, pid, asked: None, last_turn: LastTurn::default() }
+    }
 
+    /// Not so for a task which has just been created or reopened.
     pub fn has_started(&self) -> bool {
-        *self != Self::UNSTARTED
+        (self.state, self.pid) != (State::Starting, None)
+    }
+
+    pub fn prompt_id(&self) -> Option<PromptId> {
+        self.asked.as_ref().map(|asked| asked.prompt.id)
+    }
+
+    /// A task as it was with this standing.
+    pub fn applied_to(&self, task: TaskInfo) -> TaskInfo {
+        let (outcome, summary) = self.result();
+        TaskInfo {
+            state: self.state,
+            question: self.asked.as_ref().map(|asked| asked.question.clone()),
+            prompt: self.asked.as_ref().map(|asked| asked.prompt.clone()),
+            unseen: task.unseen && outcome.is_some(),
+            turns: self.last_turn.count,
+            outcome,
+            summary,
+            ..task
+        }
+    }
+
+    /// The last turn's outcome and summary, unless the next is under way.
+    fn result(&self) -> (Option<Outcome>, Option<String>) {
+        let is_in_turn = match &self.asked {
+            Some(asked) => asked.is_dialog || asked.prompt.kind != PromptKind::Text,
+            None => matches!(self.state, State::Starting | State::Working | State::Waiting),
+        };
+        if is_in_turn { (None, None) } else { (self.last_turn.outcome, self.last_turn.summary.clone()) }
+    }
+
+    /// The columns that [`Self::of`] reads.
+    pub(super) const COLUMNS: &str = "activity, pid, asked, turns, turn_mark, outcome, summary";
+
+    pub(super) fn of(row: &Row<'_>) -> Result<Self> {
+        let last_turn = LastTurn {
+            count: row.get("turns")?,
+            mark: row.get("turn_mark")?,
+            outcome: outcome_in(row)?,
+            summary: row.get("summary")?,
+        };
+        let asked = from_json::<Asked>(row, "asked")?.map(Arc::new);
+        Ok(Self {
+            state: live_state(row.get_ref("activity")?.as_str()?),
+            pid: row.get("pid")?,
+            asked,
+            last_turn,
+        })
     }
 }
 
@@ -45,23 +111,75 @@ impl TimeLimits {
 }
 
 impl Writer {
+    /// Stores a change of standing, with its event if it is news.
     pub fn set_standing(
         &mut self,
         task: TaskId,
-        standing: &Standing,
-        is_event: bool,
+        old: &Standing,
+        new: &Standing,
         at: Timestamp,
     ) -> Result<()> {
-        let Standing { state, pid, question } = standing;
+        let Standing { state, pid, asked, last_turn } = new;
+        let has_turn_ended = last_turn.count != old.last_turn.count;
+        // The first release stored a question and no prompt.
+        let is_same_wait = old.asked.is_none() || old.prompt_id() == new.prompt_id();
+        let has_moved_on = (*state, *pid) != (old.state, old.pid) || !is_same_wait || has_turn_ended;
+        let question = asked.as_ref().map(|asked| asked.question.as_str());
         let db = self.db.transaction()?;
         db.prepare_cached(
-            "UPDATE tasks SET activity = ?, pid = ?, question = ?, active_since = ? WHERE id = ?",
+            "UPDATE tasks SET activity = ?, pid = ?, question = ?, asked = ?, active_since = coalesce(?, active_since),
+             turns = ?, turn_mark = ?, outcome = ?, summary = ?, is_unseen = is_unseen OR ? WHERE id = ?",
         )?
-        .execute(params![state.name(), pid, question, at.0, task.0])?;
-        if is_event {
-            events::add(&db, task, at, Some(*state), question.as_deref())?;
+        .execute(params![
+            state.name(),
+            pid,
+            question,
+            asked.as_deref().map(serde_json::to_string).transpose()?,
+            has_moved_on.then_some(at.0),
+            last_turn.count,
+            last_turn.mark,
+            last_turn.outcome.map(Outcome::name),
+            last_turn.summary,
+            has_turn_ended,
+            task.0
+        ])?;
+        if has_turn_ended || (old.state, *state) == (State::Idle, State::Working) && last_turn.count > 0 {
+            family::begin_round(&db, task)?;
+        }
+        let (outcome, summary) = new.result();
+        let is_news = (*state, new.prompt_id()) != (old.state, old.prompt_id())
+            || has_turn_ended
+            || outcome != old.result().0;
+        // To begin working is no news of a task that has just been started.
+        if is_news && (old.has_started() || matches!(state, State::Waiting | State::Idle)) {
+            let prompt = asked.as_ref().map(|asked| &asked.prompt);
+            events::add(
+                &db,
+                task,
+                at,
+                Happening { state: Some(*state), text: question, prompt, outcome, summary },
+            )?;
         }
         Ok(db.commit()?)
+    }
+
+    /// Notes that the owner has looked at a task as it was at some time. Says whether that was news.
+    pub fn mark_seen(&mut self, task: TaskId, as_of: Timestamp) -> Result<bool> {
+        let update = "UPDATE tasks SET is_unseen = 0 WHERE id = ? AND is_unseen AND coalesce(ended_at, active_since) <= ?";
+        Ok(self.db.prepare_cached(update)?.execute([bounded(task.0), bounded(as_of.0)])? > 0)
+    }
+
+    /// Makes a live task's end count as its owner's doing.
+    pub fn note_kill(&mut self, task: TaskId) -> Result<()> {
+        self.db
+            .execute("UPDATE tasks SET is_being_killed = 1 WHERE id = ? AND ended_at IS NULL", [task.0])?;
+        Ok(())
+    }
+
+    pub fn set_place(&mut self, task: TaskId, directory: &str, branch: Option<&str>) -> Result<()> {
+        let update = "UPDATE tasks SET directory = ?, branch = ? WHERE id = ?";
+        self.db.prepare_cached(update)?.execute(params![directory, branch, task.0])?;
+        Ok(())
     }
 
     /// Keeps the session of a task that is about to be stored as lost, and that was last seen alive at `at`.
@@ -73,6 +191,12 @@ impl Writer {
 }
 
 impl Reader {
+    pub fn standing(&self, task: TaskId) -> Result<Standing> {
+        let mut select =
+            self.db.prepare_cached(&format!("SELECT {} FROM tasks WHERE id = ?", Standing::COLUMNS))?;
+        select.query_and_then([task.0], Standing::of)?.next().context("it has been removed")?
+    }
+
     pub fn lost_session(&self, task: TaskId) -> Result<Option<PastSession>> {
         let mut select =
             self.db.prepare_cached("SELECT lost_session, lost_session_at FROM tasks WHERE id = ?")?;

@@ -8,13 +8,13 @@ use anyhow::{Context, Result, ensure};
 use medulla_model::control::Run;
 use medulla_model::screen::Size;
 use medulla_model::share::Scope;
-use medulla_model::task::{Exit, State, TaskId, TaskInfo, TaskName};
+use medulla_model::task::{TaskId, TaskInfo, TaskName};
 use medulla_model::time::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
-use super::sql::{bounded, scope_as_json};
+use super::sql::{bounded, ended_state, scope_as_json};
 use super::standing::{Standing, TimeLimits};
-use super::{Reader, Writer};
+use super::{Reader, Writer, family};
 use crate::journal::Offset;
 
 /// A short list has at most this many ended tasks.
@@ -25,33 +25,44 @@ const RECENT_AGE: Duration = Duration::from_hours(24);
 /// The most that the commands of one list take together.
 const COMMAND_BYTES: usize = 16 << 20;
 
-fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
-    let columns = "id, name, command, cwd, cols, rows, parent, pid, exit_code, signal, created_at, ended_at, rev, activity, active_since, question, agent";
-    db.prepare_cached(&format!("SELECT {columns} FROM tasks {rest}"))?
+pub(super) fn select(db: &Connection, rest: &str, parameters: impl Params) -> Result<Vec<TaskInfo>> {
+    let columns = "id, name, command, cwd, cols, rows, parent, exit_code, signal, created_at, ended_at, rev, active_since, question, agent, is_unseen, directory, branch";
+    db.prepare_cached(&format!("SELECT {columns}, {} FROM tasks {rest}", Standing::COLUMNS))?
         .query_and_then(parameters, info)?
         .collect()
 }
 
 fn info(row: &Row<'_>) -> Result<TaskInfo> {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    let (pid, ended_at): (Option<u32>, Option<u64>) = (row.get(7)?, row.get(11)?);
-    let activity = live_state(row.get_ref(13)?.as_str()?);
-    Ok(TaskInfo {
+    let (standing, ended_at): (_, Option<u64>) = (Standing::of(row)?, row.get(10)?);
+    let cwd = text(row.get_ref(3)?.as_blob()?);
+    let task = TaskInfo {
         id: TaskId(row.get(0)?),
         name: row.get::<_, String>(1)?.try_into()?,
         command: row.get_ref(2)?.as_blob()?.split(|&byte| byte == 0).map(text).collect(),
-        cwd: text(row.get_ref(3)?.as_blob()?),
+        directory: Some(row.get::<_, Option<String>>(16)?.unwrap_or_else(|| cwd.clone())),
+        branch: row.get(17)?,
+        cwd,
         size: Size::new(row.get(4)?, row.get(5)?)?,
         parent: row.get::<_, Option<u64>>(6)?.map(TaskId),
-        pid,
-        state: if ended_at.is_some() { ended_state(row.get(8)?, row.get(9)?) } else { activity },
-        created_at: Timestamp(row.get(10)?),
-        state_since: Timestamp(ended_at.or(row.get(14)?).unwrap_or(row.get(10)?)),
-        question: row.get::<_, Option<String>>(15)?.filter(|_| ended_at.is_none()),
-        agent: row.get(16)?,
+        pid: standing.pid,
+        state: ended_state(row.get(7)?, row.get(8)?),
+        created_at: Timestamp(row.get(9)?),
+        state_since: Timestamp(ended_at.or(row.get(12)?).unwrap_or(row.get(9)?)),
+        question: None,
+        prompt: None,
+        outcome: standing.last_turn.outcome,
+        summary: standing.last_turn.summary.clone(),
+        unseen: row.get(15)?,
+        turns: standing.last_turn.count,
+        agent: row.get(14)?,
         watchers: None,
         survivors: Vec::new(),
-        rev: row.get(12)?,
+        rev: row.get(11)?,
+    };
+    Ok(match ended_at {
+        Some(_) => task,
+        None => TaskInfo { question: row.get(13)?, ..standing.applied_to(task) },
     })
 }
 
@@ -72,17 +83,6 @@ fn cut_commands(tasks: &mut [TaskInfo]) {
             task.command.splice(place.., ["…".into()]);
         }
     }
-}
-
-pub(super) fn live_state(name: &str) -> State {
-    [State::Waiting, State::Idle, State::Parked, State::Starting]
-        .into_iter()
-        .find(|state| state.name() == name)
-        .unwrap_or(State::Working)
-}
-
-pub(super) fn ended_state(code: Option<u8>, signal: Option<u8>) -> State {
-    code.map(Exit::Code).or(signal.map(Exit::Signal)).map_or(State::Lost, State::Exited)
 }
 
 fn by_id(db: &Connection, task: TaskId) -> Result<Option<TaskInfo>> {
@@ -192,22 +192,22 @@ impl Writer {
             > 0;
         ensure!(has_run, "'{name}' was imported, so it has no command to start");
         db.execute(
-            "UPDATE tasks SET ended_at = NULL, activity = 'starting', question = NULL, active_since = ended_at WHERE id = ?",
+            "UPDATE tasks SET ended_at = NULL, activity = 'starting', question = NULL, asked = NULL, active_since = ended_at,
+             outcome = NULL, summary = NULL, is_unseen = 0, is_being_killed = 0 WHERE id = ?",
             [task.0],
         )?;
+        family::begin_round(&db, task)?;
         Ok(db.commit()?)
     }
 
     /// Undoes that, for a task whose program did not start.
     pub fn close_again(&mut self, task: TaskId) -> Result<()> {
-        self.db.execute("UPDATE tasks SET ended_at = active_since WHERE id = ?", [task.0])?;
-        Ok(())
-    }
-
-    /// Records that these tasks' parent has been told of them.
-    pub fn set_reported(&mut self, tasks: &[TaskId]) -> Result<()> {
-        let update = "UPDATE tasks SET is_unreported = 0 WHERE id IN (SELECT value FROM json_each(?))";
-        self.db.execute(update, [scope_as_json(&Scope::Only(tasks.into()))])?;
+        self.db.execute(
+            "UPDATE tasks SET ended_at = active_since, (outcome, summary) = (
+                 SELECT outcome, summary FROM events WHERE task = ?1 AND state = 'ended' ORDER BY id DESC
+             ) WHERE id = ?1",
+            [task.0],
+        )?;
         Ok(())
     }
 
@@ -233,23 +233,6 @@ impl Reader {
         select(&self.db, newest, params![name, scope_as_json(scope)])?
             .pop()
             .with_context(|| no_such_task(name))
-    }
-
-    pub fn children(&self, parent: TaskId, only_unreported: bool) -> Result<Vec<TaskInfo>> {
-        select(
-            &self.db,
-            "WHERE parent = ? AND is_unreported >= ? ORDER BY number",
-            params![parent.0, only_unreported],
-        )
-    }
-
-    /// The live tasks that have children to be told of.
-    pub fn parents_to_tell(&self) -> Result<Vec<TaskId>> {
-        let mut select = self.db.prepare(
-            "SELECT id FROM tasks AS live WHERE ended_at IS NULL
-             AND EXISTS (SELECT 1 FROM tasks WHERE parent = live.id AND is_unreported)",
-        )?;
-        Ok(select.query_map([], |row| row.get(0).map(TaskId))?.collect::<Result<_, _>>()?)
     }
 
     /// A task's command and directory, byte for byte.

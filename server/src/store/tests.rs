@@ -82,6 +82,7 @@ impl Fixture {
                 position: Default::default(),
                 keyframe: None,
                 end,
+                last_word: LastWord::default(),
             })
             .unwrap();
     }

@@ -13,8 +13,8 @@ use super::cue::{Cue, Status, Waiter};
 use super::display::Display;
 use super::handle::Task;
 use super::input::Typist;
-use super::input::submission::Submission;
-use super::life::{Life, Phase};
+use super::input::submission::{Submission, fresh_id};
+use super::life::{Legacy, Life, Phase};
 use super::looking::Lookout;
 use super::looking::sight::Sight;
 use super::parking::loses_nothing;
@@ -27,6 +27,7 @@ use crate::deadline;
 use crate::emulator::Emulator;
 use crate::journal::{Offset, Position};
 use crate::keeper::protocol::{Directive, Receipt, ToKeeper};
+use crate::state::Touch;
 use crate::store::{Span, Standing, TimeLimits};
 
 /// Where the following of a task begins: what the store has of it, and what its keeper does.
@@ -35,6 +36,7 @@ pub struct Origin {
     pub parent: Option<TaskId>,
     pub standing: Standing,
     pub limits: TimeLimits,
+    pub legacy: Legacy,
     pub agent: Option<&'static dyn Agent>,
     pub span: Option<Span>,
     pub emulator: Emulator,
@@ -53,6 +55,7 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
         parent,
         standing,
         limits,
+        legacy,
         agent,
         span,
         emulator,
@@ -61,7 +64,7 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
         has_draft,
         held,
     } = origin;
-    let life = Life::new(&standing, limits, Instant::now());
+    let life = Life::new(&standing, limits, legacy, fresh_id(), Instant::now());
     let status = watch::Sender::new(Status {
         standing,
         is_settled: life.is_settled(),
@@ -73,7 +76,15 @@ pub fn spawn(around: &Arc<Surroundings>, origin: Origin) -> Arc<Task> {
     let (cues, inbox) = mpsc::unbounded_channel();
     let (nudges, nudged) = mpsc::unbounded_channel();
     let display = Display::new(emulator);
-    let task = Arc::new(Task { id, parent, display, cues, nudges, status: status.subscribe() });
+    let task = Arc::new(Task {
+        id,
+        parent,
+        display,
+        answering: ().into(),
+        cues,
+        nudges,
+        status: status.subscribe(),
+    });
     let projection = Projection::new(task.clone(), around.clone(), nudged, position, journal_end);
     let actor = Actor {
         lookout: Lookout::new(task.clone(), around.clone(), Follower::new(id, agent, span), &life),
@@ -133,8 +144,8 @@ impl Actor {
                 }
                 scene = self.typist.next_scene() => {
                     let now = Instant::now();
-                    if scene.is_some_and(|scene| self.typist.act_on(&scene, &self.life, now)) {
-                        self.life.sent_input(now, self.lookout.is_relayed());
+                    if let Some(touch) = scene.and_then(|scene| self.typist.act_on(&scene, &self.life, now)) {
+                        self.life.sent_input(touch, now, self.lookout.is_relayed());
                         if self.typist.queue.has_asked_for_turn() {
                             self.life.expect_turn(now);
                         }
@@ -160,7 +171,7 @@ impl Actor {
         let (state, failure) = projection.conclude(end, life.phase() != Phase::Starting).await;
         around.live.remove(task.id);
         status.send_modify(|status| {
-            status.standing = Standing { state, pid: None, question: None };
+            status.standing = Standing::new(state, None);
             status.failure = failure;
         });
     }
@@ -176,6 +187,9 @@ impl Actor {
                 self.lookout.typed(now);
             }
             Cue::Keys(keyboard, bytes, is_typing) => {
+                if is_typing {
+                    self.life.typed(Touch::of(&bytes), now, self.lookout.is_relayed());
+                }
                 self.typist.pass_keys(keyboard, bytes, is_typing, now);
                 self.lookout.typed(now);
             }
@@ -238,17 +252,19 @@ impl Actor {
             self.life.saw_reply(at);
         }
         let was_dormant = self.life.is_dormant();
-        if !self.life.observe(sight.pid, sight.sound_verdict(), now) {
+        let was_waiting = self.life.prompt().is_some();
+        if !self.life.observe(sight.pid, sight.sound_verdict(), &sight.turn, now) {
             return;
         }
         self.tell_parent_of_progress();
-        match self.life.standing() {
-            Standing { state: State::Working, .. } => self.typist.queue.turn_began(),
-            Standing { question: Some(question), .. } if was_dormant => {
-                self.typist
-                    .waking_failed(&format!("it asks a question first ({question}); answer with --key"));
-            }
-            _ => {}
+        let Standing { state, asked, .. } = self.life.standing();
+        if (was_waiting || state == State::Working) && sight.verdict.input_box.is_none() {
+            self.typist.queue.draft_was_taken();
+        }
+        if let Some(asked) = asked.filter(|_| was_dormant) {
+            let question = &asked.question;
+            self.typist
+                .waking_failed(&format!("it asks a question first ({question}); see `medulla answer`"));
         }
     }
 
@@ -259,12 +275,10 @@ impl Actor {
         }
         let (id, store, standing) = (self.task.id, self.around.store.clone(), self.life.standing());
         if standing != *stored {
-            // To begin working is no news of a task that has just been started.
-            let is_event = stored.has_started()
-                && (standing.state, &standing.question) != (stored.state, &stored.question);
+            let old = stored.clone();
             self.storing.start(async move {
                 let new = standing.clone();
-                store.persist(move |db| db.set_standing(id, &new, is_event, medulla_local::now())).await;
+                store.persist(move |db| db.set_standing(id, &old, &new, medulla_local::now())).await;
                 store.news.announce_all();
                 standing
             });

@@ -88,6 +88,11 @@ impl Status {
         self.standing.state.has_ended()
     }
 
+    /// Whether it is an agent that has finished a turn, and has been given nothing since.
+    pub fn has_finished_turn(&self) -> bool {
+        self.is_between_turns() && self.standing.last_turn.count > 0
+    }
+
     /// Whether it is an agent that has dealt with all that was sent to it.
     pub fn is_between_turns(&self) -> bool {
         self.is_settled && self.is_agent && matches!(self.standing.state, State::Idle | State::Parked)
@@ -95,6 +100,6 @@ impl Status {
 
     /// Whether Enter would choose an option, rather than submit text.
     pub fn shows_dialog(&self) -> bool {
-        self.is_agent && self.standing.state == State::Waiting
+        self.standing.asked.as_ref().is_some_and(|asked| asked.is_dialog)
     }
 }

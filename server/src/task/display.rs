@@ -89,6 +89,11 @@ impl Display {
         (frame, self.emulator().shows(patches.screen()))
     }
 
+    /// Whether that is still its screen.
+    pub(super) fn shows(&self, screen: &Arc<Screen>) -> bool {
+        self.emulator().shows(screen)
+    }
+
     pub fn account_of_frames(&self) -> String {
         let framing = self.framing.lock();
         format!("{} sent, from {} diffs", framing.frames, framing.diffs)

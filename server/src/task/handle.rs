@@ -19,6 +19,8 @@ pub struct Task {
     pub id: TaskId,
     pub parent: Option<TaskId>,
     pub display: Display,
+    /// Held for all the keys of one answer.
+    pub(super) answering: tokio::sync::Mutex<()>,
     pub(super) cues: mpsc::UnboundedSender<Cue>,
     pub(super) nudges: mpsc::UnboundedSender<Nudge>,
     pub(super) status: watch::Receiver<Status>,

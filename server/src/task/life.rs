@@ -12,7 +12,8 @@ use std::time::Duration;
 use medulla_model::task::State;
 use tokio::time::Instant;
 
-use crate::state::{Activity, Tracker, Verdict};
+use super::turns::{TurnEvidence, Turns};
+use crate::state::{Activity, OpenPrompt, Touch, Tracker, Verdict};
 use crate::store::{Standing, TimeLimits};
 
 /// Those that have a program have its pid.
@@ -30,9 +31,19 @@ pub enum Phase {
     Woken(u32),
 }
 
+/// What a task brings with it, besides its standing.
+#[derive(Clone, Copy, Default)]
+pub struct Legacy {
+    /// Its command gives its agent something to do.
+    pub has_first_prompt: bool,
+    /// An earlier server may have answered the prompt that it is at.
+    pub was_answered: bool,
+}
+
 pub struct Life {
     phase: Phase,
     tracker: Tracker,
+    turns: Turns,
     limits: TimeLimits,
     /// Since when it has been left alone, as far as parking goes.
     unused_since: Instant,
@@ -41,8 +52,8 @@ pub struct Life {
 }
 
 impl Life {
-    /// Takes up a task where the store has it.
-    pub fn new(stored: &Standing, limits: TimeLimits, now: Instant) -> Self {
+    /// Takes up a task where the store has it. The ids of its prompts come from `seed`, which must be random.
+    pub fn new(stored: &Standing, limits: TimeLimits, legacy: Legacy, seed: u64, now: Instant) -> Self {
         let phase = match (stored.state, stored.pid) {
             (State::Parked, _) => Phase::Parked,
             (_, None) => Phase::Starting,
@@ -54,11 +65,15 @@ impl Life {
             State::Idle => Activity::Idle,
             _ => Activity::Working,
         };
-        let mut tracker = Tracker::new(Verdict::assumed(activity, stored.question.clone()));
+        let mut tracker = Tracker::new(Verdict::assumed(activity), seed);
         if activity != Activity::Working {
-            tracker.taken_over(now);
+            tracker.take_over(
+                stored.asked.clone().map(|asked| OpenPrompt::taken_over(asked, legacy.was_answered)),
+                now,
+            );
         }
-        Self { phase, tracker, limits, unused_since: now, progress_at: Some(now) }
+        let turns = Turns::new(stored.last_turn.clone(), legacy.has_first_prompt);
+        Self { phase, tracker, turns, limits, unused_since: now, progress_at: Some(now) }
     }
 
     pub fn phase(&self) -> Phase {
@@ -81,7 +96,13 @@ impl Life {
     }
 
     pub fn standing(&self) -> Standing {
-        Standing { state: self.state(), pid: self.pid(), question: self.verdict().question.clone() }
+        let asked = self.prompt().map(|prompt| prompt.asked.clone());
+        Standing { state: self.state(), pid: self.pid(), asked, last_turn: self.turns.last.clone() }
+    }
+
+    /// The prompt that it is believed to be at.
+    pub fn prompt(&self) -> Option<&OpenPrompt> {
+        self.tracker.prompt()
     }
 
     /// The verdict that is believed.
@@ -140,8 +161,14 @@ impl Life {
     }
 
     /// Takes in a verdict on the program with this pid, or that there was nothing to judge. Gives whether the
-    /// state or the question has changed.
-    pub fn observe(&mut self, pid: Option<u32>, verdict: Option<&Verdict>, now: Instant) -> bool {
+    /// state or the prompt has changed.
+    pub fn observe(
+        &mut self,
+        pid: Option<u32>,
+        verdict: Option<&Verdict>,
+        turn: &TurnEvidence,
+        now: Instant,
+    ) -> bool {
         let counts = |verdict: &&Verdict| match self.phase {
             Phase::Running(_) => true,
             // A woken agent is starting until it is at its prompt, or asks something.
@@ -153,9 +180,22 @@ impl Life {
         }
         let Some(verdict) = verdict.filter(counts) else {
             self.tracker.saw_nothing(now);
+            self.turns.saw_nothing();
             return false;
         };
-        let has_changed = self.tracker.observe(verdict.clone(), now);
+        let mut verdict = verdict.clone();
+        if self.turns.is_yet_to_begin(&verdict, turn, now) {
+            (verdict.activity, verdict.reason) =
+                (Activity::Working, "it has yet to answer its first prompt".into());
+        }
+        let seen = verdict.activity;
+        let has_changed = self.tracker.observe(verdict, now);
+        let (believed, is_settled) = (self.tracker.current(), self.tracker.is_settled());
+        if believed.activity != seen {
+            self.turns.saw_nothing();
+        } else if self.turns.observe(believed, turn, is_settled, now) {
+            self.tracker.settle();
+        }
         if has_changed {
             if let Phase::Woken(pid) = self.phase {
                 self.phase = Phase::Running(pid);
@@ -167,8 +207,22 @@ impl Life {
     }
 
     /// Input has been sent, to which the state has yet to answer.
-    pub fn sent_input(&mut self, now: Instant, is_relayed: bool) {
-        self.tracker.sent_input(now, is_relayed);
+    pub fn sent_input(&mut self, touch: Touch, now: Instant, is_relayed: bool) {
+        self.note_request(touch);
+        self.tracker.sent_input(touch, now, is_relayed);
+    }
+
+    /// A person has pressed keys.
+    pub fn typed(&mut self, touch: Touch, now: Instant, is_relayed: bool) {
+        self.note_request(touch);
+        self.tracker.typed(touch, now, is_relayed);
+    }
+
+    /// Enter at an agent's input box gives it something to do.
+    fn note_request(&mut self, touch: Touch) {
+        if touch == Touch::Submitted && self.verdict().is_agent && !self.verdict().is_dialog() {
+            self.turns.asked();
+        }
     }
 
     /// That input was a message, for which an agent is going to work.
@@ -192,7 +246,7 @@ impl Life {
 
     /// When another verdict is needed, whatever the task does.
     pub fn look_again_at(&self) -> Option<Instant> {
-        self.tracker.look_again_at()
+        self.tracker.look_again_at().into_iter().chain(self.turns.look_again_at()).min()
     }
 
     /// When it will have worked in silence for as long as it may.
@@ -221,7 +275,8 @@ impl Life {
 
     fn begin_anew(&mut self, phase: Phase, now: Instant) {
         self.phase = phase;
-        self.tracker = Tracker::new(Verdict::assumed(Activity::Working, None));
+        self.tracker.start_over();
+        self.turns.saw_nothing();
         self.made_progress(now);
     }
 }
@@ -229,12 +284,13 @@ impl Life {
 #[cfg(test)]
 pub mod tests {
     use super::*;
+    use crate::state::tests::reading_of;
 
     pub const SECOND: Duration = Duration::from_secs(1);
 
     pub fn agent(activity: Activity) -> Verdict {
-        let question = (activity == Activity::Waiting).then(|| "Allow?".into());
-        Verdict { question, is_agent: true, ..Verdict::new(activity, "") }
+        let reading = (activity == Activity::Waiting).then(|| reading_of("Allow?\n❯ Yes\n  No"));
+        Verdict { reading, is_agent: true, ..Verdict::new(activity, "") }
     }
 
     impl Life {
@@ -242,7 +298,7 @@ pub mod tests {
         pub fn of_agent(activity: Activity, now: Instant) -> Self {
             let limits = TimeLimits { stall_after: Some(30 * SECOND), park_after: Some(60 * SECOND) };
             let mut life =
-                Self::new(&Standing { state: State::Starting, pid: None, question: None }, limits, now);
+                Self::new(&Standing::new(State::Starting, None), limits, Legacy::default(), 0, now);
             life.program_started(7, now);
             life.show(&agent(activity), now);
             life
@@ -250,8 +306,8 @@ pub mod tests {
 
         /// It has shown this for long enough to be believed.
         pub fn show(&mut self, verdict: &Verdict, now: Instant) {
-            self.observe(self.pid(), Some(verdict), now - SECOND);
-            self.observe(self.pid(), Some(verdict), now);
+            self.observe(self.pid(), Some(verdict), &TurnEvidence::default(), now - SECOND);
+            self.observe(self.pid(), Some(verdict), &TurnEvidence::default(), now);
         }
     }
 
@@ -265,7 +321,7 @@ pub mod tests {
             assert_eq!((life.state(), life.is_dormant()), (State::Idle, true));
             assert!(!life.program_parked(now));
             life.begin_waking();
-            assert_eq!(life.standing(), Standing { state: State::Parked, pid: None, question: None });
+            assert_eq!(life.standing(), Standing::new(State::Parked, None));
 
             life.program_started(8, now);
             life.show(&agent(Activity::Working), now);
@@ -291,16 +347,16 @@ pub mod tests {
     #[test]
     fn every_standing_is_taken_up_as_it_was_stored_and_a_replay_changes_nothing() {
         let now = Instant::now();
-        for (state, pid, question) in [
+        for (state, pid, asked) in [
             (State::Starting, None, None),
             (State::Starting, Some(7), None),
             (State::Working, Some(7), None),
-            (State::Waiting, Some(7), Some("Allow?".to_owned())),
+            (State::Waiting, Some(7), Life::of_agent(Activity::Waiting, now).standing().asked),
             (State::Idle, Some(7), None),
             (State::Parked, None, None),
         ] {
-            let stored = Standing { state, pid, question };
-            let mut life = Life::new(&stored, TimeLimits::default(), now);
+            let stored = Standing { asked, ..Standing::new(state, pid) };
+            let mut life = Life::new(&stored, TimeLimits::default(), Legacy::default(), 1, now);
             if let Some(pid) = pid {
                 life.program_started(pid, now);
             }
@@ -313,7 +369,7 @@ pub mod tests {
         let now = Instant::now();
         let mut life = Life::of_agent(Activity::Working, now);
         for at in [now, now + SECOND] {
-            assert!(!life.observe(Some(6), Some(&agent(Activity::Idle)), at));
+            assert!(!life.observe(Some(6), Some(&agent(Activity::Idle)), &TurnEvidence::default(), at));
         }
         assert_eq!(life.state(), State::Working);
     }

@@ -8,6 +8,7 @@
 //! is behind a lock, and the actor hears of it at most once between two looks.
 
 mod actor;
+mod answering;
 mod cue;
 mod display;
 mod handle;
@@ -19,10 +20,13 @@ mod parking;
 mod projection;
 mod slot;
 mod surroundings;
+mod turns;
 
 pub use actor::{Origin, spawn};
+pub use answering::answer;
 pub use cue::Status;
 pub use handle::{Attachment, Task, Updates};
-pub use input::submission::{Precondition, Submission, Untyped};
+pub use input::submission::{Precondition, Submission, Untyped, fresh_id};
+pub use life::Legacy;
 pub use live::LiveTasks;
 pub use surroundings::Surroundings;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use medulla_local::now;
 use medulla_model::task::{Exit, State};
+use medulla_model::text::one_line;
 use medulla_model::time::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, yield_now};
@@ -16,11 +17,12 @@ use tokio::time::{Instant, sleep};
 use super::cue::{Cue, Nudge};
 use super::handle::Task;
 use super::surroundings::Surroundings;
+use crate::conversation::Ending;
 use crate::deadline;
-use crate::emulator::Unsaved;
+use crate::emulator::{Emulator, Unsaved};
 use crate::journal::{self, Event, Journal, Offset, Position};
 use crate::keeper::protocol::{Directive, MAX_LEAD};
-use crate::store::Commit;
+use crate::store::{Commit, LastWord};
 
 /// The most journal, and the most text, between two commits. This bounds memory, and a recovery's replay.
 const COMMIT_BYTES: usize = 1 << 20;
@@ -329,7 +331,18 @@ impl Projection {
             let mut emulator = task.display.emulator();
             let (edits, notifications) = (emulator.take_edits(), emulator.take_notifications());
             let (size, checkpoint) = (emulator.size(), emulator.checkpoint());
-            Commit { task: task.id, edits, notifications, size, checkpoint, position, keyframe, end }
+            let last_word = end.map(|_| last_word(&mut emulator)).unwrap_or_default();
+            Commit {
+                task: task.id,
+                edits,
+                notifications,
+                size,
+                checkpoint,
+                position,
+                keyframe,
+                end,
+                last_word,
+            }
         });
         let commit = taking.await.expect("taking a commit does not panic");
         self.committing =
@@ -406,6 +419,15 @@ impl Unfed {
                 turn_began = Instant::now();
             }
         }
+    }
+}
+
+fn last_word(emulator: &mut Emulator) -> LastWord {
+    let report = emulator.reported_end().map(Ending::reported).map(|ending| (ending.outcome, ending.summary));
+    let screen = emulator.screen();
+    LastWord {
+        report,
+        line: screen.rows.iter().rev().map(|row| one_line(&row.text())).find(|line| !line.is_empty()),
     }
 }
 

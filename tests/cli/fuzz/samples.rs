@@ -7,6 +7,7 @@ use std::time::Duration;
 use medulla_model::codec::named;
 use medulla_model::control::Invocation;
 use medulla_model::input::Key;
+use medulla_model::prompt::{Choice, PromptId};
 use medulla_model::protocol::calls::*;
 use medulla_model::protocol::{Reply, Request};
 use medulla_model::screen::Size;
@@ -100,6 +101,9 @@ fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
     sampler.call(Send { id: 1, task, text: String::from("a line").try_into().ok(), keys: vec![Key::ENTER] });
     let ended_at = sampler.call(Wait { task }).state_since;
     sampler.call(TurnOver { task });
+    let (choice, text) = (Some(Choice::Numbers(vec![1, 3])), String::from("words").try_into().ok());
+    sampler.keep(&Answer { id: 2, task, prompt: PromptId(3), choice, text }, &Done {});
+    sampler.call(MarkSeen { task, as_of: ended_at });
     sampler.call(Until { task, states: vec![State::Idle, State::Exited(Exit::Code(3))] });
     sampler.call(Resume { afresh: false, task, ended_at, caller: process });
     sampler.call(Kill { task });

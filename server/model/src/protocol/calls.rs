@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use crate::control::{
-    Import, Imported, Kill, Remove, Resume, Run, Send, ServerStatus, Sizes, SizesQuery, Started, StatusQuery,
-    Stop, TurnOver,
+    Answer, Import, Imported, Kill, MarkSeen, Remove, Resume, Run, Send, ServerStatus, Sizes, SizesQuery,
+    Started, StatusQuery, Stop, TurnOver,
 };
 pub use crate::event::{Events, EventsQuery};
 pub use crate::inquiry::{
@@ -47,6 +47,8 @@ macro_rules! with_calls {
             Owner "run"           Run           => Started;
             Owner "resume"        Resume        => Started;
             Owner "send"          Send          => Done;
+            Owner "answer"        Answer        => Done;
+            Owner "mark_seen"     MarkSeen      => Done;
             Owner "turn_over"     TurnOver      => TaskInfo;
             Owner "kill"          Kill          => TaskInfo;
             Owner "remove"        Remove        => Done;

@@ -1,8 +1,9 @@
 //! Tasks, as this release writes them, as a later one might, and as no release would.
 
 use medulla_model::codec::named;
+use medulla_model::prompt::{Prompt, PromptId, PromptKind, PromptOption};
 use medulla_model::screen::Size;
-use medulla_model::task::{Exit, State, TaskId, TaskInfo};
+use medulla_model::task::{Exit, Outcome, State, TaskId, TaskInfo};
 use medulla_model::time::Timestamp;
 use serde_json::{Value, json};
 
@@ -16,6 +17,20 @@ pub fn task(state: State) -> TaskInfo {
         state,
         state_since: NOW,
         question: (state == State::Waiting).then(|| "\u{feff}Go on?".into()),
+        prompt: (state == State::Waiting).then(|| Prompt {
+            id: PromptId(0xff_0000_0001),
+            kind: PromptKind::Permission,
+            text: "rm x\nGo on?".into(),
+            is_whole: false,
+            options: vec![PromptOption { label: "Yes".into(), detail: Some("now".into()) }],
+            is_multiple: false,
+        }),
+        outcome: (state == State::Idle).then_some(Outcome::Limited),
+        summary: Some("429".into()),
+        unseen: true,
+        turns: 2,
+        directory: Some("/src/sub".into()),
+        branch: None,
         pid: Some(70_000),
         command: vec!["make".into(), "日本".into()],
         cwd: "/src".into(),
@@ -72,6 +87,7 @@ fn other_values() -> Vec<(&'static str, Value)> {
         ("name", names),
         ("state", states),
         ("size", json!([[1, 24], [1001, 24], [80, 0], [80, 501], [1000, 500], [80], [80, 24, 1]])),
+        ("outcome", json!(["abandoned", { "partly": 1 }])),
         ("pid", json!([u32::MAX, 1u64 << 32, -1, 1.5, "1", true])),
         ("command", json!([[], "make", [1], null])),
     ];

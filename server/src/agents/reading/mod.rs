@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use medulla_model::text::disarmed;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Message, MessageKind, Role};
 use regex::Regex;
@@ -96,11 +97,13 @@ impl Said {
 
     /// Only a tool's result is worth keeping when it has no text.
     pub fn into_entry(self, id: String, at: Timestamp) -> Option<Entry> {
-        (self.message.kind == MessageKind::ToolResult || !self.text.trim().is_empty()).then(|| Entry {
-            message: Message { id, ..self.message },
-            at,
-            text: clean(&self.text),
-        })
+        let text = match self.message.kind {
+            // Someone may be asked to approve it, so nothing in it is hidden.
+            MessageKind::ToolCall => disarmed(&self.text),
+            _ => clean(&self.text),
+        };
+        let is_kept = self.message.kind == MessageKind::ToolResult || !self.text.trim().is_empty();
+        is_kept.then(|| Entry { message: Message { id, ..self.message }, at, text })
     }
 }
 

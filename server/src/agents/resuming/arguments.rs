@@ -4,6 +4,8 @@
 //! conversation decides: a word that it has was the prompt. One that it lacks, and that reads like a prompt all the
 //! same, is joined to its flag with `=`, so that the worst that it can cause is an error.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::Past;
@@ -21,6 +23,8 @@ pub struct Syntax {
     pub lists: &'static str,
     /// Those that choose a session, make a worktree or hold a prompt.
     pub spent: &'static str,
+    /// Those of them that hold a prompt.
+    pub prompting: &'static str,
     /// The flags and subcommands that make it run once and leave.
     pub batch: &'static str,
 }
@@ -41,6 +45,27 @@ impl Syntax {
         let subcommand = leading.iter().chain(after_switch).chain(after_value).next();
         flags.iter().any(|flag| has(self.batch, &flag.name))
             || subcommand.is_some_and(|word| has(self.batch, &word.text.to_string_lossy()))
+    }
+
+    /// Whether the words seem to give it something to do.
+    pub(super) fn has_prompt(&self, words: &[Word]) -> bool {
+        let (leading, flags) = self.split(words);
+        let is_phrase = |word: &Word| word.text.to_string_lossy().contains(' ');
+        let gives_prompt = |flag: &Flag| match &flag.name {
+            name if has(self.prompting, name) => true,
+            name if has(self.switches, name) => !flag.following.is_empty(),
+            name if has(self.valued, name) => flag.following.len() > usize::from(!flag.has_value),
+            _ => flag.following.last().is_some_and(is_phrase),
+        };
+        let is_prompt = |word: &Word| {
+            word.text != "resume"
+                && word.text != "fork"
+                && !Path::new(&word.text).is_absolute()
+                && word.text != "."
+        };
+        leading.first().is_some_and(is_prompt)
+            || flags.iter().any(gives_prompt)
+            || words.iter().rev().skip(1).any(|word| word.text == "--")
     }
 
     /// The words before the first flag, and each flag with those after it. All after `--` is a prompt.

@@ -83,6 +83,10 @@ impl Launch {
         self.agent.profile().syntax.is_batch(&self.words)
     }
 
+    pub fn has_prompt(&self) -> bool {
+        self.agent.profile().syntax.has_prompt(&self.words)
+    }
+
     /// Whether running the command again does nothing but start the agent.
     pub fn is_alone(&self) -> bool {
         !matches!(self.site, Site::Script { is_alone: false, .. })

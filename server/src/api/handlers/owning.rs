@@ -36,6 +36,20 @@ impl Handler for calls::Send {
     }
 }
 
+impl Handler for calls::Answer {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        asker.registry.answer(self).await?;
+        Ok(Done {})
+    }
+}
+
+impl Handler for calls::MarkSeen {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        asker.registry.mark_seen(self.task, self.as_of).await?;
+        Ok(Done {})
+    }
+}
+
 impl Handler for TurnOver {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
         waiting::turn_over(asker.around(), self.task).await

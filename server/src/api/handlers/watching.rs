@@ -3,13 +3,14 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::Result;
+use medulla_model::codec::named;
 use medulla_model::protocol::Right;
 use medulla_model::protocol::calls::{
     Changes, ChangesQuery, ChildrenDone, Events, EventsQuery, Explain, Explanation, Find, Found, FullFrame,
     Grant, GrantQuery, List, Ping, Playback, PlaybackQuery, Pong, Roster, RosterQuery, ScreenQuery,
     SealedPage, SealedQuery, SearchQuery, Snapshot, SnapshotQuery, TaskInfo, TaskList, Until, Wait,
 };
-use medulla_model::screen::Frame;
+use medulla_model::screen::{Frame, Size};
 
 use super::Handler;
 use crate::api::asker::Asker;
@@ -54,19 +55,15 @@ impl Handler for RosterQuery {
 }
 
 fn roster_version(tasks: &[TaskInfo]) -> u32 {
-    let states: Vec<_> = tasks
-        .iter()
-        .map(|task| {
-            (
-                task.id,
-                task.state.name(),
-                task.state_since,
-                &task.question,
-                task.watchers.is_some(),
-                &task.survivors,
-            )
+    let telling = |task: &TaskInfo| {
+        named::encode(&TaskInfo {
+            rev: 0,
+            size: Size::DEFAULT,
+            watchers: task.watchers.map(|_| 0),
+            ..task.clone()
         })
-        .collect();
+    };
+    let states: Vec<_> = tasks.iter().map(telling).collect();
     BuildHasherDefault::<DefaultHasher>::default().hash_one(states) as u32
 }
 
@@ -106,8 +103,7 @@ impl Handler for Until {
 
 impl Handler for ChildrenDone {
     async fn handle(self, asker: &Asker) -> Result<TaskList> {
-        let children =
-            waiting::children_done(asker.around(), asker.allow(self.task)?, asker.scope(), false).await?;
+        let children = waiting::children_done(asker.around(), asker.allow(self.task)?, asker.scope()).await?;
         Ok(TaskList { tasks: asker.present_all(children), trouble: None })
     }
 }

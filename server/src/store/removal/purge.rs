@@ -21,7 +21,7 @@ const BULK: [Bulk; 4] = [
     Bulk { table: "blocks", large_column: "data" },
     Bulk { table: "keyframes", large_column: "terminal" },
     Bulk { table: "checkpoints", large_column: "terminal" },
-    Bulk { table: "events", large_column: "text" },
+    Bulk { table: "events", large_column: "coalesce(prompt, text)" },
 ];
 
 impl Writer {

@@ -58,7 +58,7 @@ pub enum Move {
 impl Delivery {
     /// `None` unless the submission is a message for an agent whose box can be read, or that needs a pause.
     pub fn begin(submission: &Submission, scene: &Scene, now: Instant) -> Option<Self> {
-        submission.message().filter(|_| scene.modes.bracketed_paste)?;
+        submission.message().filter(|_| scene.modes.bracketed_paste && !submission.is_answer())?;
         let (stage, presses) = match scene.verdict.agent?.profile().submitting {
             Submitting::OnceShown => (Stage::Pasted(scene.draft().map(String::from)), 0),
             Submitting::AtOnce => (scene.draft().map(|_| Stage::Entered)?, 1),

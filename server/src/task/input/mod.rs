@@ -2,6 +2,7 @@
 //! the senders.
 
 mod delivery;
+mod draft;
 pub mod keyboards;
 mod queue;
 pub mod submission;
@@ -22,6 +23,7 @@ use super::life::Life;
 use super::slot::Slot;
 use super::surroundings::Surroundings;
 use crate::keeper::protocol::{Directive, Receipt, ToKeeper};
+use crate::state::Touch;
 use keyboards::{KeyboardId, Keyboards};
 use queue::{InputQueue, Step};
 use submission::{Scene, Submission, SubmissionId, Untyped};
@@ -140,7 +142,10 @@ impl Typist {
         self.remember();
         let mut scene_at = self.queue.scene_wanted_at(life).filter(|_| self.scene.is_free());
         if scene_at.take_if(|at| *at <= now).is_some() {
-            self.scene.start(take_in_scene(self.task.clone(), self.queue.is_next_blind(life), now));
+            let (task, next) = (self.task.clone(), self.queue.next(life));
+            let (is_hasty, is_exact) =
+                (next.is_some_and(Submission::is_blind), next.is_some_and(Submission::is_answer));
+            self.scene.start(take_in_scene(task, is_hasty, is_exact, now));
         }
         scene_at.into_iter().chain(self.queue.give_up_at()).min()
     }
@@ -150,13 +155,13 @@ impl Typist {
         self.scene.finished().await
     }
 
-    /// Checks the next submission against a scene. Says whether it was typed.
-    pub fn act_on(&mut self, scene: &Scene, life: &Life, now: Instant) -> bool {
+    /// Checks the next submission against a scene. If it was typed, says what that does to a prompt.
+    pub fn act_on(&mut self, scene: &Scene, life: &Life, now: Instant) -> Option<Touch> {
         self.withdraw_abandoned();
-        let Some(step) = self.queue.advance(scene, life, now) else { return false };
-        let is_typed = matches!(step, Step::Type(..));
+        let step = self.queue.advance(scene, life, now)?;
+        let touch = self.queue.touch();
         self.carry_out(step);
-        is_typed
+        touch
     }
 
     fn carry_out(&mut self, step: Step) {
@@ -226,10 +231,18 @@ impl Typist {
     }
 }
 
-async fn take_in_scene(task: Arc<Task>, is_hasty: bool, began: Instant) -> Option<Scene> {
+/// A hasty scene may lag behind the output. An exact one is current only if none has come during the look.
+async fn take_in_scene(task: Arc<Task>, is_hasty: bool, is_exact: bool, began: Instant) -> Option<Scene> {
     let patience = if is_hasty { BACKLOG_PATIENCE } else { Duration::MAX };
-    let is_current = timeout(patience, task.read_output()).await.is_ok();
+    let mut is_current = timeout(patience, task.read_output()).await.is_ok();
     let sight = task.look().await?;
-    let reads_lines = sight.terminal.as_ref().is_none_or(|(_, tty)| !tty.takes_keys);
-    Some(Scene { began, is_current, verdict: sight.verdict.clone(), modes: sight.modes, reads_lines })
+    if is_exact {
+        task.read_output().await;
+        is_current = task.display.shows(&sight.screen);
+    }
+    let (modes, foreground) = (sight.screen.modes, &sight.evidence.foreground);
+    // Only a program that asks for pastes is known to take keys, where its own terminal cannot be seen.
+    let is_hidden = (foreground.has_local_relay() || foreground.has_remote_relay()) && !modes.bracketed_paste;
+    let reads_lines = is_hidden || sight.terminal.as_ref().is_none_or(|(_, tty)| !tty.takes_keys);
+    Some(Scene { began, is_current, verdict: sight.verdict.clone(), modes, reads_lines })
 }

@@ -9,9 +9,10 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::delivery::{Delivery, Move};
+use super::draft::Draft;
 use super::submission::{Scene, Submission, SubmissionId, Untyped};
 use crate::keeper::protocol::Receipt;
-use crate::state::Activity;
+use crate::state::{Activity, Touch};
 use crate::task::life::Life;
 
 /// How many submissions may wait: for a task that is awake, and for one that is not.
@@ -23,9 +24,6 @@ const MESSAGE_GAP: Duration = Duration::from_millis(300);
 
 /// An idle agent has this long to begin the turn that a message has asked for.
 const TURN_BEGINS_WITHIN: Duration = Duration::from_secs(1);
-
-/// A person who has pressed no key for this long has stopped typing. What is left may be no more than an arrow key.
-const TYPING_PAUSE: Duration = Duration::from_secs(60);
 
 /// An agent shows what was typed within this time, so only then does an empty input box say anything.
 const ECHO: Duration = Duration::from_millis(500);
@@ -66,10 +64,9 @@ struct Handed {
 pub struct InputQueue {
     waiting: VecDeque<Queued>,
     handed: Option<Handed>,
-    /// Whether something has been typed and not submitted.
-    has_draft: bool,
-    /// When a person last pressed a key. After a restart, one may just have.
-    typed_at: Instant,
+    draft: Draft,
+    /// When input last went in that was no part of an answer.
+    disturbed_at: Option<Instant>,
     /// When input last went in, or a submission came to an empty queue. An earlier look is out of date.
     moved_at: Instant,
     /// When an agent was last sent input, or last seen to be unready for a message.
@@ -88,8 +85,8 @@ impl InputQueue {
         Self {
             waiting: held.into_iter().map(entry).collect(),
             handed: None,
-            has_draft,
-            typed_at: now,
+            draft: Draft::taken_over(has_draft),
+            disturbed_at: None,
             moved_at: now,
             occupied_at: None,
             retry_at: None,
@@ -99,7 +96,7 @@ impl InputQueue {
     }
 
     pub fn has_draft(&self) -> bool {
-        self.has_draft
+        self.draft.exists()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -158,20 +155,19 @@ impl InputQueue {
 
     /// A person has pressed keys, which go in at once.
     pub fn person_typed(&mut self, bytes: &[u8], now: Instant) {
-        self.note_typed(bytes);
-        self.typed_at = now;
+        self.draft.note(bytes, true);
+        self.disturbed_at = Some(now);
         self.moved_at = now;
     }
 
-    /// Whatever was typed has been taken.
-    pub fn turn_began(&mut self) {
-        self.has_draft = false;
+    pub fn draft_was_taken(&mut self) {
+        self.draft = Draft::default();
     }
 
     /// An agent's input box has been seen, which is better evidence than any keys.
     pub fn saw_input_box(&mut self, has_draft: bool, now: Instant) {
         if has_draft || now >= self.moved_at + ECHO {
-            self.has_draft = has_draft;
+            self.draft.saw(has_draft);
         }
     }
 
@@ -185,36 +181,43 @@ impl InputQueue {
         if let Some(delivery) = &entry.delivery {
             return Some(delivery.due);
         }
+        // Another's arrow key must have been drawn before the highlight is believed.
+        if entry.submission.is_answer() {
+            return Some(self.moved_at).max(self.disturbed_at.map(|at| at + MESSAGE_GAP));
+        }
         let is_yet_to_begin = life.verdict().activity == Activity::Idle && !life.is_settled();
         let gap = if is_yet_to_begin { TURN_BEGINS_WITHIN } else { MESSAGE_GAP };
         let free_at = self.occupied_at.filter(|_| entry.submission.text.is_some()).map(|at| at + gap);
         Some(self.moved_at).max(free_at).max(self.retry_at.filter(|_| entry.is_held))
     }
 
-    /// Whether a scene that lags behind the output will do for the next submission.
-    pub fn is_next_blind(&self, life: &Life) -> bool {
-        self.next_up(life).is_some_and(|place| self.waiting[place].submission.is_blind())
+    /// The submission whose turn it is.
+    pub fn next(&self, life: &Life) -> Option<&Submission> {
+        self.next_up(life).map(|place| &self.waiting[place].submission)
     }
 
     /// Checks the next submission against what the task shows, and types it in the same step.
     pub fn advance(&mut self, scene: &Scene, life: &Life, now: Instant) -> Option<Step> {
         self.scene_wanted_at(life).filter(|&wanted_at| wanted_at <= scene.began)?;
-        let place = self.next_up(life).filter(|_| scene.is_current || self.is_next_blind(life))?;
-        let is_being_typed_in = self.has_draft && now < self.typed_at + TYPING_PAUSE;
+        let place = self.next_up(life)?;
         let Queued { submission, delivery, is_held, .. } = &mut self.waiting[place];
+        if !scene.is_current && !submission.is_blind() {
+            return None;
+        }
         let typing = match delivery {
             Some(delivery) => match delivery.advance(submission, scene, now) {
                 Ok(Move::Wait) => return None,
-                Ok(Move::PressKeys) => Ok(Some(submission.encode_keys(scene))),
+                Ok(Move::PressKeys) => submission.encode_keys(scene).map(Some),
                 finished => finished.map(|_| None),
             },
-            None => submission.encode_text(scene, is_being_typed_in).map(|text| {
+            None => submission.check(scene, life.prompt(), self.draft).and_then(|()| {
+                let (text, keys) = (submission.encode_text(scene)?, submission.encode_keys(scene)?);
                 *delivery = Delivery::begin(submission, scene, now);
                 let is_text_alone = delivery.as_ref().is_some_and(|delivery| delivery.presses == 0);
-                Some(if is_text_alone { text } else { text + &submission.encode_keys(scene) })
+                Ok(Some(if is_text_alone { text } else { text + &keys }))
             }),
         };
-        if *is_held && matches!(typing, Err(Untyped::Dialog(_) | Untyped::Unmet)) {
+        if *is_held && matches!(typing, Err(Untyped::Dialog(_) | Untyped::Unmet | Untyped::Draft)) {
             self.retry_at = Some(now + RETRY);
             return None;
         }
@@ -226,13 +229,19 @@ impl InputQueue {
         }
         self.stuck_since = Some(now);
         let Ok(Some(bytes)) = typing else { return Some(Step::Answer(id, typing.map(drop))) };
-        self.note_typed(bytes.as_bytes());
+        self.draft.note(bytes.as_bytes(), false);
+        self.disturbed_at = if entry.submission.is_answer() { self.disturbed_at } else { Some(now) };
         self.occupied_at = life.is_agent().then_some(now);
         self.moved_at = now;
         let id =
             entry.delivery.as_ref().map_or(id, |delivery| id.wrapping_add(delivery.presses).wrapping_sub(1));
         self.handed = Some(Handed { entry, id, bytes: bytes.clone() });
         Some(Step::Type(id, bytes))
+    }
+
+    /// What has just been typed does this to a prompt.
+    pub fn touch(&self) -> Option<Touch> {
+        self.handed.as_ref().map(|handed| handed.entry.submission.touch(handed.bytes.as_bytes()))
     }
 
     /// Whether what has just been typed asks an agent for a turn.
@@ -301,16 +310,6 @@ impl InputQueue {
             steps.push(Step::Answer(entry.submission.id, Err(Untyped::Unconfirmed)));
         }
         steps
-    }
-
-    /// Guesses what typing has done to the draft. Keys such as Esc and the arrows neither make one nor end one.
-    fn note_typed(&mut self, bytes: &[u8]) {
-        let is_text = match bytes {
-            [b'\x1b', b'[', .., b'u'] => !bytes.starts_with(b"\x1b[27") && !bytes.contains(&b';'),
-            [b'\x1b', ..] => bytes.starts_with(b"\x1b[200~"),
-            _ => bytes.iter().any(|byte| !byte.is_ascii_control()),
-        };
-        self.has_draft = !bytes.ends_with(b"\r") && (self.has_draft || is_text);
     }
 
     /// The place of the submission whose turn it is.

@@ -1,10 +1,14 @@
 //! A message or keys for a task, and what decides whether typing them now would do harm.
 
+use std::sync::Arc;
+
 use medulla_model::input::{Key, Text};
+use medulla_model::prompt::PromptId;
 use medulla_model::screen::Modes;
 use tokio::time::Instant;
 
-use crate::state::Verdict;
+use super::draft::Draft;
+use crate::state::{Activity, Form, OpenPrompt, Reading, Touch, Verdict};
 
 /// The kernel cuts a longer line short, when it is the one editing lines.
 const MAX_COOKED_LINE: usize = 4095;
@@ -22,10 +26,27 @@ pub struct Submission {
 }
 
 /// What must hold at the very moment that a submission is typed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Precondition {
-    /// An agent is at its prompt, and no person is typing there.
+    /// An agent is at its prompt, and nothing has been typed there.
     BetweenTurns,
+    /// It is at this prompt, set as in this reading.
+    Asks { prompt: PromptId, shown: Arc<Reading>, step: AnswerStep },
+}
+
+/// Which part of an answer a submission is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AnswerStep {
+    /// Whether the answer has typed anything so far but arrows.
+    pub has_typed: bool,
+    /// Whether a key that could be its last has gone in already.
+    pub is_repeat: bool,
+    /// Whether this could be its last.
+    pub is_decisive: bool,
+}
+
+pub fn fresh_id() -> SubmissionId {
+    getrandom::u64().expect("the system has randomness").max(1)
 }
 
 /// Why a submission has not been typed. Each reads on from the task's name.
@@ -33,8 +54,16 @@ pub enum Precondition {
 pub enum Untyped {
     #[error("has ended, so it takes no input")]
     Ended,
-    #[error("is showing a dialog, which a message could answer by accident ({0}); choose with --key")]
+    #[error(
+        "is showing a dialog, which a message could answer by accident ({0}); use `medulla answer`, or --key"
+    )]
     Dialog(String),
+    #[error("has text that a person has typed and not submitted; it must be submitted or cleared first")]
+    Draft,
+    #[error("is no longer at that prompt")]
+    Stale,
+    #[error("has a terminal that cannot tell one of those keys from another, so none was pressed")]
+    NoSuchKey,
     #[error(
         "reads by lines, and its terminal would cut one of {0} bytes to {MAX_COOKED_LINE}; send shorter lines"
     )]
@@ -75,6 +104,12 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// Whether letters make a draft there, rather than being commands as they are to vim or top.
+    fn edits_text(&self) -> bool {
+        let is_at_line = self.verdict.activity != Activity::Working && !self.modes.alternate_screen;
+        self.verdict.is_agent || self.reads_lines || is_at_line
+    }
+
     /// What is in its agent's input box, if that can be read.
     pub fn draft(&self) -> Option<&str> {
         self.verdict.input_box.as_ref().map(|input_box| input_box.draft.as_str())
@@ -98,22 +133,53 @@ impl Submission {
         self.message().is_some_and(|text| text.starts_with(['/', '!']))
     }
 
-    pub fn encode_keys(&self, scene: &Scene) -> String {
-        self.keys.iter().map(|key| key.encode(&scene.modes)).collect()
+    /// What its bytes do to a prompt. Only an answer's last key ends one.
+    pub fn touch(&self, bytes: &[u8]) -> Touch {
+        match self.precondition {
+            Some(Precondition::Asks { step, .. }) if !step.is_decisive => Touch::of(bytes).min(Touch::Typed),
+            _ => Touch::of(bytes),
+        }
     }
 
-    /// The bytes that the program wants for its text, unless it would do harm.
-    pub fn encode_text(&self, scene: &Scene, is_being_typed_in: bool) -> Result<String, Untyped> {
-        let is_met = match self.precondition {
-            Some(Precondition::BetweenTurns) => scene.verdict.is_agent_at_rest() && !is_being_typed_in,
-            None => true,
-        };
-        if !is_met {
-            return Err(Untyped::Unmet);
+    pub fn is_answer(&self) -> bool {
+        matches!(self.precondition, Some(Precondition::Asks { .. }))
+    }
+
+    pub fn encode_keys(&self, scene: &Scene) -> Result<String, Untyped> {
+        self.keys.iter().map(|key| key.encode(&scene.modes).ok_or(Untyped::NoSuchKey)).collect()
+    }
+
+    /// Whether typing it now would do harm.
+    pub fn check(&self, scene: &Scene, open: Option<&OpenPrompt>, draft: Draft) -> Result<(), Untyped> {
+        let (verdict, has_text) = (&scene.verdict, self.text.is_some());
+        match &self.precondition {
+            Some(Precondition::Asks { prompt, shown, step }) => {
+                let open = open
+                    .filter(|open| open.asked.prompt.id == *prompt && (step.is_repeat || !open.is_spent()));
+                let (open, reading) = open.zip(verdict.reading.as_ref()).ok_or(Untyped::Stale)?;
+                let is_on_a_line = matches!(reading.form, Form::Line { .. });
+                if !open.is_shown_in(reading) || !shown.is_set_as(reading) {
+                    return Err(Untyped::Stale);
+                } else if draft.is_personal() && is_on_a_line
+                    || !step.has_typed && (!open.is_read_in(reading) || is_on_a_line && draft.exists())
+                {
+                    return Err(Untyped::Draft);
+                }
+                Ok(())
+            }
+            Some(Precondition::BetweenTurns) if !verdict.is_agent_at_rest() || draft.exists() => {
+                Err(Untyped::Unmet)
+            }
+            _ if has_text && verdict.is_dialog() => {
+                Err(Untyped::Dialog(verdict.question().unwrap_or_default()))
+            }
+            _ if has_text && draft.is_personal() && scene.edits_text() => Err(Untyped::Draft),
+            _ => Ok(()),
         }
-        if self.text.is_some() && scene.verdict.is_dialog() {
-            return Err(Untyped::Dialog(scene.verdict.question.clone().unwrap_or_default()));
-        }
+    }
+
+    /// The bytes that the program wants for its text.
+    pub fn encode_text(&self, scene: &Scene) -> Result<String, Untyped> {
         let typed = self.text.as_ref().map(|text| text.encode(&scene.modes)).unwrap_or_default();
         let longest = typed.split(['\r', '\n']).map(str::len).max().unwrap_or(0);
         if scene.reads_lines && longest > MAX_COOKED_LINE {

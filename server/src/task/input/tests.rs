@@ -10,7 +10,7 @@ use super::queue::{InputQueue, Step};
 use super::submission::{Precondition, Scene, Submission, Untyped};
 use crate::keeper::protocol::Receipt;
 use crate::state::Activity::{self, Idle, Waiting, Working};
-use crate::state::InputBox;
+use crate::state::{InputBox, Touch};
 use crate::task::life::Life;
 use crate::task::life::tests::{SECOND, agent};
 
@@ -106,7 +106,7 @@ fn an_agent_has_time_to_take_in_each_message_and_longer_to_begin_its_turn() {
         rig.push(message(1, "one"));
         rig.push(message(2, "two"));
         assert_eq!(rig.after(Duration::ZERO), typed(1, "one\r"));
-        rig.life.sent_input(rig.now, false);
+        rig.life.sent_input(Touch::Submitted, rig.now, false);
         assert_eq!(rig.after(Duration::from_millis(gap - 1)), None);
         assert_eq!(rig.after(Duration::from_millis(1)), typed(2, "two\r"));
     }
@@ -152,9 +152,24 @@ fn a_precondition_is_checked_as_it_is_typed() {
     assert_eq!(rig.see(&rig.scene(Working)), refused(1, Untyped::Unmet));
     rig.push(summary(2));
     rig.queue.person_typed(b"half a", rig.now);
-    assert_eq!(rig.after(59 * SECOND), refused(2, Untyped::Unmet));
+    assert_eq!(rig.after(3600 * SECOND), refused(2, Untyped::Unmet));
+    rig.queue.person_typed(b"\x15", rig.now);
     rig.push(summary(3));
     assert_eq!(rig.after(SECOND), typed(3, "done\r"));
+}
+
+#[test]
+fn no_message_joins_a_persons_draft() {
+    let mut rig = Rig::new(Idle);
+    rig.queue.person_typed("né".as_bytes(), rig.now);
+    for id in [1, 2] {
+        rig.push(message(id, "commit"));
+        assert_eq!(rig.after(SECOND), refused(id, Untyped::Draft));
+        rig.queue.person_typed(b"\x7f", rig.now);
+    }
+    rig.push(Submission { keys: Vec::new(), ..message(3, "half") });
+    rig.push(message(4, " more"));
+    assert_eq!([rig.after(SECOND), rig.after(SECOND)], [typed(3, "half"), typed(4, " more\r")]);
 }
 
 #[test]
@@ -168,7 +183,7 @@ fn a_draft_is_whatever_any_sender_has_typed_and_not_submitted() {
     rig.push(Submission { keys: Vec::new(), ..message(2, "half") });
     rig.after(SECOND);
     assert!(rig.queue.has_draft());
-    rig.queue.turn_began();
+    rig.queue.draft_was_taken();
     assert!(!rig.queue.has_draft());
 }
 

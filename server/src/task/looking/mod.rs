@@ -1,6 +1,7 @@
 //! Looks at a task when it may have changed, or when someone asks, one look at a time.
 
 mod observer;
+mod place;
 mod presence;
 mod schedule;
 pub mod sight;
@@ -8,7 +9,7 @@ pub mod sight;
 use std::mem;
 use std::sync::Arc;
 
-use medulla_os::Tty;
+use medulla_os::{Process, Tty};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
@@ -175,7 +176,9 @@ impl Lookout {
     /// Only a busy task, or one at a line's prompt, can change without printing.
     fn check_at(&self, life: &Life, is_awaited: bool) -> Option<Instant> {
         let verdict = life.verdict();
-        let is_still = life.pid().is_none() || verdict.activity == Activity::Idle || verdict.is_dialog();
+        let is_still = life.pid().is_none()
+            || verdict.activity == Activity::Idle
+            || verdict.is_agent && verdict.is_dialog();
         self.schedule.check_at(is_awaited).filter(|_| !is_still)
     }
 
@@ -185,6 +188,12 @@ impl Lookout {
 
     fn has_tty_changed(&self) -> bool {
         let terminal = self.last_sight.as_ref().and_then(|sight| sight.terminal.as_ref());
+        let has_stopped_or_gone_on = |sight: &Arc<Sight>| {
+            let is_stopped =
+                sight.innermost.and_then(|pid| Process::find(pid).ok()?).is_some_and(|it| it.is_stopped());
+            is_stopped != sight.evidence.foreground.is_stopped
+        };
         terminal.is_none_or(|(device, tty)| Tty::inspect(device) != Ok(*tty))
+            || self.last_sight.as_ref().is_some_and(has_stopped_or_gone_on)
     }
 }

@@ -1,12 +1,14 @@
 //! What one look at a task has found.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use medulla_model::screen::Modes;
+use medulla_model::screen::Screen;
 use medulla_os::{Tty, Unknown};
 
 use crate::state::{Evidence, Verdict};
+use crate::task::turns::TurnEvidence;
 
 pub struct Sight {
     /// The program that was looked at.
@@ -17,7 +19,10 @@ pub struct Sight {
     pub unknown: Option<Unknown>,
     pub verdict: Verdict,
     pub evidence: Evidence,
-    pub modes: Modes,
+    pub turn: TurnEvidence,
+    pub screen: Arc<Screen>,
+    /// The last of its foreground processes.
+    pub innermost: Option<u32>,
     /// Its terminal's device and settings, if they are known.
     pub terminal: Option<(PathBuf, Tty)>,
     /// Whether an agent would lose a message, as one that is on its way would.

@@ -1,0 +1,94 @@
+//! The words of an agent's dialog.
+
+use medulla_model::prompt::PromptKind;
+use serde::Deserialize;
+
+use super::context::tidy;
+use super::menu::Menu;
+use super::pending::{self, Agreement};
+use super::{Setting, Wording};
+use crate::state::pattern::{Pattern, pattern};
+use crate::state::screen_text::ScreenText;
+
+// A command is always indented, so nothing in one can pass for the top of its dialog.
+pattern!(TOP, r"^(?:─{8}| ?╭─{8})");
+pattern!(
+    CUT,
+    r"^ *(?:\[… [0-9]+ lines?\].*|[↑↓] [0-9]+ more .*|\.\.\. .*[0-9]+ .*hidden.*|… \+[0-9]+ lines?.*)$"
+);
+
+/// The `[dialog]` table of an agent's rules.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DialogPatterns {
+    /// A dialog that has this may leave some of its request out without saying so.
+    partial: Option<Pattern>,
+    /// On a screen wider than the first, so many columns at the right are a sidebar.
+    pub sidebar: Option<(u16, u16)>,
+}
+
+pub fn wording(
+    view: &ScreenText<'_>,
+    menu: Option<&Menu>,
+    kind: PromptKind,
+    patterns: &DialogPatterns,
+    setting: &Setting<'_>,
+) -> Wording {
+    let end = menu.map_or(view.rows.len(), |menu| menu.rows.start);
+    let (start, is_framed) = top(view, end);
+    let is_cut = !is_framed || view.rows[start..].iter().any(|row| CUT.is_match(row));
+    let shown = tidy(view, start..end);
+    let lines: Vec<_> = shown.lines().filter(|line| !CUT.is_match(line)).collect();
+    let headline = view.question_in(&lines.join("\n"));
+    let is_complete = menu.is_some_and(|menu| !menu.is_scrolled);
+    let is_partial = is_cut || patterns.partial.as_ref().is_some_and(|partial| partial.is_in(&shown));
+
+    match pending::agreement(&lines, is_cut, setting.calls) {
+        Agreement::Command { call, lines: replaced, command } => {
+            let (before, after) = (&lines[..replaced.start], &lines[replaced.end..]);
+            let sign = if lines[replaced.start].trim_start().starts_with("$ ") { "$ " } else { "" };
+            let command = format!("{sign}{command}");
+            let headline = view.question_in(&[before, after].concat().join("\n"));
+            let text = [before, &[command.as_str()], after].concat().join("\n");
+            let gist = format!("{headline}\n{command}");
+            Wording { text, gist, is_gist_partial: false, is_whole: is_complete, call: Some(call.id.clone()) }
+        }
+        Agreement::Subject(call) => Wording {
+            text: if is_partial { format!("{shown}\n\n{}", call.text) } else { shown.clone() },
+            gist: if is_partial || kind != PromptKind::Permission { headline } else { shown },
+            is_gist_partial: is_partial,
+            is_whole: is_complete,
+            call: Some(call.id.clone()),
+        },
+        doubt @ (Agreement::None | Agreement::Doubtful) => Wording {
+            gist: if kind == PromptKind::Permission { shown.clone() } else { headline },
+            is_gist_partial: false,
+            is_whole: is_complete && !is_partial && matches!(doubt, Agreement::None),
+            call: None,
+            text: shown,
+        },
+    }
+}
+
+/// The first row of the dialog that reaches down to `end`, and whether that is certain to be its first.
+fn top(view: &ScreenText<'_>, end: usize) -> (usize, bool) {
+    // A bar or a border runs down the side of some, from their top.
+    if let Some((column, border)) = view.border_of(end.min(view.rows.len() - 1)) {
+        let outside = (0..end).rev().find(|&row| view.border_of(row) != Some((column, border)));
+        let is_framed = outside.is_some_and(|row| border == '┃' || TOP.is_match(&view.rows[row]));
+        return (outside.map_or(0, |row| row + 1), is_framed);
+    }
+    // The others are indented, under a rule or under two blank rows.
+    let is_outside = |row: &usize| view.indent(*row) == Some(0) && !view.rows[*row].starts_with('╌');
+    let outside = (0..end).rev().find(is_outside);
+    let first = outside.map_or(0, |row| row + 1);
+    if outside.is_some_and(|row| TOP.is_match(&view.rows[row])) {
+        return (first, true);
+    }
+    let is_blank = |row: usize| view.is_blank(row);
+    let gap = (first..end.saturating_sub(3)).find(|&row| is_blank(row) && is_blank(row + 1));
+    match outside {
+        Some(_) => (gap.unwrap_or(first), true),
+        None => (0, is_blank(0)),
+    }
+}

@@ -1,0 +1,155 @@
+//! Reads a prompt off a screen: all that it asks, what it offers, and how it is to be answered.
+
+mod buttons;
+mod context;
+mod dialog;
+mod line;
+mod list;
+mod menu;
+mod open;
+mod pending;
+mod reading;
+#[cfg(test)]
+mod tests;
+
+pub use context::EarlierPrompts;
+pub use dialog::DialogPatterns;
+pub use menu::Menu;
+pub use open::{Asked, OpenPrompt, Relation, Touch};
+pub use pending::PendingCall;
+pub use reading::{Form, Reading};
+
+use medulla_model::prompt::{PromptKind, PromptOption};
+use medulla_model::text::{disarmed, one_line};
+use medulla_os::Tty;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::pattern::pattern;
+use super::screen_text::{ScreenText, squeezed};
+
+/// A longer text is cut, and is then not whole.
+const MAX_TEXT_BYTES: usize = 64 << 10;
+
+/// With more lines than this, what leads up to an ordinary program's question is left out of the one line.
+const MAX_QUESTION_LINES: usize = 12;
+
+pattern!(SECRET, r"(?i)\b(?:password|passphrase|passcode|pin|token|secret|api.?key)\b");
+
+/// What is known of a program that waits, apart from its screen.
+pub struct Setting<'a> {
+    /// What a rule or its own report says that it asks.
+    pub headline: &'a str,
+    pub is_reported: bool,
+    pub tty: Tty,
+    /// Whether typed words would be an answer, if it shows no options.
+    pub takes_words: bool,
+    /// Whether an agent's input box shows.
+    pub takes_message: bool,
+    /// Those of the agent that is running.
+    pub dialog: Option<&'a DialogPatterns>,
+    pub calls: &'a [PendingCall],
+    pub earlier: &'a EarlierPrompts,
+}
+
+/// The words of a request.
+struct Wording {
+    text: String,
+    /// The lines that its one-line form is made of, and whether those leave some of the request out.
+    gist: String,
+    is_gist_partial: bool,
+    is_whole: bool,
+    call: Option<String>,
+}
+
+pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
+    let menu = Menu::find(view).filter(|menu| {
+        setting.tty.takes_keys
+            && !setting.takes_message
+            && (setting.dialog.is_some() || !menu.is_above_line_prompt(view))
+    });
+    let form = match menu {
+        Some(menu) if menu.has_field => Form::Line { replies: Vec::new(), is_inline: false },
+        Some(menu) => Form::Menu(menu),
+        None if setting.takes_message => Form::Line { replies: Vec::new(), is_inline: false },
+        None if setting.takes_words && setting.dialog.is_none() => line::form(view, setting),
+        None => Form::Opaque,
+    };
+    let options: Vec<PromptOption> = form.options();
+    let mut kind = if form.is_multiple() { PromptKind::Choice } else { PromptKind::of(&options) };
+    let Wording { mut text, gist, is_gist_partial, mut is_whole, call } = match (&form, setting.dialog) {
+        _ if setting.takes_message => Wording::plain(setting.headline),
+        (Form::Menu(menu), Some(patterns)) => dialog::wording(view, Some(menu), kind, patterns, setting),
+        (Form::Opaque, Some(patterns)) if !setting.calls.is_empty() => {
+            dialog::wording(view, None, PromptKind::Permission, patterns, setting)
+        }
+        (Form::Menu(menu), None) => of_menu(view, menu, kind, setting),
+        (Form::Line { .. }, _) => line::wording(view, kind, setting),
+        (Form::Opaque, _) => Wording::plain(setting.headline),
+    };
+    let is_hidden = setting.tty.echo_is_off && !setting.tty.takes_keys;
+    if kind == PromptKind::Text
+        && form != Form::Opaque
+        && !setting.takes_message
+        && (is_hidden || SECRET.is_match(&gist))
+    {
+        kind = PromptKind::Secret;
+    }
+
+    text = disarmed(text.trim_matches('\n'));
+    if text.len() > MAX_TEXT_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+        is_whole = false;
+    }
+    let lines: Vec<_> = gist.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let mut question = one_line(&disarmed(&lines.join("⏎")));
+    if question.is_empty() {
+        question = "(input)".into();
+    } else if (is_gist_partial || !is_whole) && !question.ends_with('…') {
+        question += " …";
+    }
+    let below = if let Form::Menu(menu) = &form { &view.rows[menu.rows.end..] } else { &[] };
+    Reading {
+        repeats: view
+            .rows
+            .iter()
+            .filter(|row| lines.last().is_some_and(|last| row.starts_with(last)))
+            .count(),
+        screen: xxh3_64(squeezed(&view.text).as_bytes()),
+        below: squeezed(&below.concat()),
+        size: view.size(),
+        tty: setting.tty,
+        is_in_agent: setting.dialog.is_some(),
+        text: if text.is_empty() { question.clone() } else { text },
+        kind,
+        question,
+        is_whole,
+        form,
+        call,
+    }
+}
+
+/// What is above an ordinary program's menu.
+fn of_menu(view: &ScreenText<'_>, menu: &Menu, kind: PromptKind, setting: &Setting<'_>) -> Wording {
+    let above = context::above(view, menu.rows.start, None, setting.earlier);
+    let text = [above.text, menu.lead.clone()].join("\n").trim_matches('\n').to_owned();
+    let headline = match (menu.lead.is_empty(), setting.is_reported && text.is_empty()) {
+        (false, _) => menu.lead.clone(),
+        (_, true) => setting.headline.into(),
+        _ => view.question_in(&text),
+    };
+    let is_permission = kind == PromptKind::Permission;
+    let is_short = text.lines().filter(|line| !line.is_empty()).count() <= MAX_QUESTION_LINES;
+    Wording {
+        gist: if is_permission && is_short && !text.is_empty() { text.clone() } else { headline },
+        is_gist_partial: is_permission && !is_short,
+        is_whole: (above.is_whole || !is_permission) && !menu.is_scrolled,
+        call: None,
+        text,
+    }
+}
+
+impl Wording {
+    fn plain(text: &str) -> Self {
+        Self { text: text.into(), gist: text.into(), is_gist_partial: false, is_whole: true, call: None }
+    }
+}
