@@ -53,7 +53,8 @@ fn an_agent_resumes_in_the_mode_that_it_last_showed() {
     fs::write(sandbox.path().join("box"), "────────\n❯ \n────────\n  ⏸ plan mode on").unwrap();
     sandbox.ok(&["run", "-n", "a", "--", "./claude", "--permission-mode", "acceptEdits"]);
     say(&sandbox, "!cat box");
-    restart(&sandbox);
+    // The second time, it has not shown its mode since it was resumed.
+    (0..2).for_each(|_| restart(&sandbox));
     assert!(
         starts(&sandbox).ends_with("\n--resume one --permission-mode plan in \n"),
         "{}",
@@ -75,6 +76,19 @@ fn a_first_prompt_never_runs_again_whatever_comes_before_it() {
         restart(&sandbox);
         assert_eq!(starts(&sandbox), "--unheard-of go in \n--resume one --unheard-of in \n", "{command:?}");
     }
+}
+
+#[test]
+fn a_first_prompt_does_not_run_again_when_no_session_was_found() {
+    let sandbox = Sandbox::new();
+    install(&sandbox, "pi", r#"echo "$*" >>starts; stty -icanon; printf "\e]7501;state=done\a"; read -r _"#);
+    sandbox.ok(&["run", "-n", "a", "--", "./pi", "deploy it"]);
+    reach(&sandbox, "a", "idle");
+    sandbox.ok(&["kill", "a"]);
+    assert!(sandbox.error(1, &["resume", "a"]).contains("first prompt would run again"));
+    sandbox.ok(&["resume", "--fresh", "a"]);
+    reach(&sandbox, "a", "idle");
+    assert_eq!(starts(&sandbox), "deploy it\n\n");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Ties a terminal to a session when nothing names the process: by the prompt that both have, at the same moment.
 
+use std::collections::HashSet;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,9 @@ const PROMPT_SHOWN: Duration = Duration::from_secs(1);
 
 /// How much of the end of a prompt must have been on screen.
 const PROMPT_END_CHARS: usize = 40;
+
+/// A prompt with fewer letters could be a part of any text, so it must have had a row to itself.
+const TELLING_CHARS: usize = 12;
 
 /// A gap this wide parts a conversation from the sidebar beside it.
 const GUTTER: &str = "   ";
@@ -59,6 +63,8 @@ pub struct Turn {
     window: Range<Timestamp>,
     /// The letters and digits on the screens of that time.
     shown: String,
+    /// Their rows, without any sidebar.
+    rows: HashSet<String>,
     has_paused: bool,
 }
 
@@ -66,7 +72,13 @@ impl Turn {
     /// One that was first seen at `began`, and had not begun at `rested`.
     pub fn new(began: Timestamp, rested: Timestamp) -> Self {
         let earliest = rested.clamp(began - SLOWEST, began - PROMPT_BEFORE_TURN);
-        Self { began, window: earliest..began + PROMPT_AFTER_TURN, shown: String::new(), has_paused: false }
+        Self {
+            began,
+            window: earliest..began + PROMPT_AFTER_TURN,
+            shown: String::new(),
+            rows: HashSet::new(),
+            has_paused: false,
+        }
     }
 
     /// Notes whether it was still going on at some time, and what the screen showed.
@@ -78,6 +90,7 @@ impl Turn {
         if at.since(self.began) < PROMPT_SHOWN {
             let screen = screen();
             let left_column = screen.lines().filter_map(|row| row.trim_start().split(GUTTER).next());
+            self.rows.extend(left_column.clone().map(String::from));
             self.shown.extend(letters(&screen).chain(left_column.flat_map(letters)));
         }
     }
@@ -100,8 +113,13 @@ impl Turn {
     fn began_with(&self, entry: &Entry) -> bool {
         let mut ending: Vec<_> = letters(&entry.text).rev().take(PROMPT_END_CHARS).collect();
         ending.reverse();
+        let last_line = entry.text.lines().last().unwrap_or_default().trim();
+        let is_alone_on = |row: &String| {
+            row.trim_end().strip_suffix(last_line).is_some_and(|mark| letters(mark).next().is_none())
+        };
         (entry.message.role, entry.message.kind) == (Role::User, MessageKind::Text)
             && (self.window.start..=self.window.end).contains(&entry.at)
+            && (ending.len() >= TELLING_CHARS || self.rows.iter().any(is_alone_on))
             && self.shown.contains(&String::from_iter(ending))
     }
 }

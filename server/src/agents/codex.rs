@@ -133,9 +133,15 @@ impl Agent for Codex {
         })?;
         let sandbox = sandbox_of(&settings);
         let is_reviewed = settings["approvals_reviewer"].as_str().is_some_and(|reviewer| reviewer != "user");
-        if sandbox.is_some() && !(is_reviewed && arguments.has("--approve-for-me")) {
+        // A profile of the user's own has no flag, and is in the config.
+        let is_confined = sandbox.is_some()
+            || items(&settings["permission_profile"]["file_system"]["entries"]).next().is_some();
+        if is_confined && !(is_reviewed && arguments.has("--approve-for-me")) {
             arguments.remove(PRESETS);
-            arguments.set("--sandbox -s", sandbox);
+            match sandbox {
+                Some(_) => arguments.set("--sandbox -s", sandbox),
+                None => arguments.remove("--sandbox -s"),
+            }
             match settings["approval_policy"].as_str() {
                 Some(policy @ ("on-request" | "never" | "untrusted")) => {
                     arguments.set("--ask-for-approval -a", Some(policy))

@@ -89,7 +89,7 @@ impl Agent for Opencode {
         let db = open(file)?;
         let mut select = db
             .prepare("SELECT id, directory, parent_id IS NOT NULL FROM session ORDER BY time_updated DESC")
-            .context("it is a database, but not opencode's")?;
+            .context("it is a database, but opencode's sessions cannot be read from it")?;
         let opening = |row: &Row<'_>| {
             let (id, directory): (String, String) = (row.get(0)?, row.get(1)?);
             Ok(Opening { is_subagents: row.get(2)?, ..Opening::new(file, &id, Some(&directory)) })

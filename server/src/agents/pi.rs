@@ -7,6 +7,7 @@ use medulla_model::input::Key;
 use medulla_model::transcript::MessageKind::*;
 use medulla_model::transcript::Role::*;
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::binding::{by_prompt, children, written_during};
 use super::reading::jsonl::{self, Record};
@@ -108,7 +109,9 @@ fn entries(Record { value: record, at, .. }: &Record) -> Option<Vec<Entry>> {
         _ => return None,
     };
     // The first version of the format had no ids.
-    let id = record["id"].as_str().map_or_else(|| at.0.to_string(), String::from);
+    let id = record["id"]
+        .as_str()
+        .map_or_else(|| format!("{}-{:x}", at.0, xxh3_64(record.to_string().as_bytes())), String::from);
     Some(numbered(&id, *at, said))
 }
 

@@ -214,6 +214,10 @@ impl Follower {
             found = session
                 .map_or(found, |session| Ok(Binding { session, evidence: "it was told to resume it" }));
         }
+        // Until its screen says otherwise, it is in the mode that it was resumed in.
+        if let Some(last) = last.filter(|last| last.is_resumed && self.circumstances.mode.is_none()) {
+            self.circumstances.mode = last.circumstances.mode;
+        }
         match found {
             Ok(Binding { session, evidence }) => {
                 if self.span.as_ref().is_none_or(|span| span.session != session) {

@@ -42,7 +42,7 @@ fn call_title(db: &Connection, packer: &Packer, task: TaskId, result: &Message) 
     let Some(id) = result.call_id.as_ref().filter(|_| result.kind == MessageKind::ToolResult) else {
         return Ok(None);
     };
-    let newest = "task = ? AND call_id = ? AND message_kind = 'tool_call' ORDER BY +last_seq DESC";
+    let newest = "task = ? AND call_id = ? AND message_kind = 'tool_call' ORDER BY last_seq DESC LIMIT 1";
     Ok(find(db, packer, newest, params![task.0, id])?.map(|call| {
         let title: String = call.text.chars().take_while(|&c| c != '\n').take(TITLE_CHARS).collect();
         let is_cut = call.text[title.len()..].starts_with(|c| c != '\n');

@@ -41,12 +41,17 @@ pub struct Record {
     pub index: u64,
 }
 
+/// Each object of a parsed record takes hundreds of bytes, however short it is.
+const MAX_BRACKETS: usize = 250_000;
+
 struct RecordFile {
     reader: Box<dyn BufRead + Send>,
     line: Vec<u8>,
     /// Of the first line that has not been read to its end.
     offset: u64,
     is_exhausted: bool,
+    /// Whether there have been only blank lines.
+    is_at_start: bool,
 }
 
 impl RecordFile {
@@ -59,7 +64,7 @@ impl RecordFile {
             true => Box::new(BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::new(file)?)),
             false => Box::new(BufReader::with_capacity(BUFFER_BYTES, file)),
         };
-        Ok(Self { reader, line: Vec::new(), offset, is_exhausted: false })
+        Ok(Self { reader, line: Vec::new(), offset, is_exhausted: false, is_at_start: offset == 0 })
     }
 
     /// Reads a line. One that has no end yet is the last, and the offset stays before it.
@@ -69,10 +74,11 @@ impl RecordFile {
         if length == MAX_RECORD && !self.line.ends_with(b"\n") {
             length += self.reader.skip_until(b'\n')? as u64;
             self.line = b"too long\n".into();
-        } else if self.offset == 0 && self.text() == "{" {
+        } else if self.is_at_start && self.text() == "{" {
             (&mut self.reader).take(MAX_RECORD).read_to_end(&mut self.line)?;
             self.is_exhausted = true;
         }
+        self.is_at_start = self.is_at_start && self.text().is_empty();
         self.is_exhausted |= !self.line.ends_with(b"\n");
         self.offset += if self.is_exhausted { 0 } else { length };
         Ok(())
@@ -93,6 +99,8 @@ impl RecordFile {
         };
         if text.is_empty() {
             Some(Value::Null)
+        } else if memchr::memchr2_iter(b'{', b'[', text.as_bytes()).nth(MAX_BRACKETS).is_some() {
+            None
         } else {
             serde_json::from_str(&text).or_else(|_| serde_json::from_str(&mended())).ok()
         }

@@ -118,7 +118,8 @@ impl Arguments {
             let is_in = |list| has(list, &flag.name);
             if is_in(syntax.spent) {
                 continue;
-            } else if is_in(syntax.switches) || is_in(syntax.valued) {
+            } else if is_in(syntax.switches) || is_in(syntax.valued) || is_in(syntax.lists) && flag.has_value
+            {
                 flag.following.truncate(usize::from(is_in(syntax.valued) && !flag.has_value));
                 flags.push(flag);
             } else if flag.has_value {
@@ -207,11 +208,17 @@ impl Past {
     fn was_told(&self, words: &[Word]) -> bool {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         let told: String = words.iter().map(|word| squeezed(&word.text.to_string_lossy())).collect();
-        // An agent may put the files that it was given around the prompt.
-        let part = told.strip_prefix('@').or((told.len() >= DISTINCTIVE_BYTES).then_some(&told));
-        let mut prompts = self.prompts.iter().map(|prompt| squeezed(prompt));
-        !told.is_empty()
-            && prompts.any(|prompt| prompt == told || part.is_some_and(|part| prompt.contains(part)))
+        let is_it = |prompt: String| match told.strip_prefix('@') {
+            // An agent puts the files that it was given before the prompt, or in it.
+            Some(file) => prompt.contains(file),
+            None => {
+                prompt == told
+                    || told.len() >= DISTINCTIVE_BYTES
+                        && prompt.starts_with(['<', '@'])
+                        && prompt.ends_with(&told)
+            }
+        };
+        !told.is_empty() && self.prompts.iter().map(|prompt| squeezed(prompt)).any(is_it)
     }
 
     /// An agent expands some prompts, and carries others out without recording them.

@@ -19,6 +19,9 @@ use super::{Agent, Session};
 /// Starts the rest of its arguments in the directory that is the first.
 const IN_DIRECTORY: [&str; 3] = ["/bin/sh", "-c", r#"cd "$0" && exec "$@""#];
 
+/// These take a file that may be named like an agent, and run none.
+const NOT_LAUNCHERS: [&str; 10] = ["ls", "cat", "test", "[", "mkdir", "touch", "cp", "rm", "git", "which"];
+
 /// What is known of an agent's last run.
 #[derive(Default)]
 pub struct Past {
@@ -55,8 +58,9 @@ impl Launch {
     pub fn find(agent: &'static dyn Agent, command: &[OsString]) -> Result<Option<Self>> {
         let texts: Vec<String> = command.iter().map(|word| word.to_string_lossy().into()).collect();
         let launch = |site, words| Some(Self { agent, command: command.into(), site, words });
-        let named = position_of(agent, &texts);
-        if let Some(at) = script::position_in(&texts).filter(|&at| named.is_none_or(|named| at < named)) {
+        let script_at = script::position_in(&texts);
+        let named = position_of(agent, &texts).filter(|&named| Some(named) != script_at);
+        if let Some(at) = script_at.filter(|&at| named.is_none_or(|named| at < named)) {
             let commands = script::commands(&texts[at]);
             let mut naming = commands.iter().filter_map(|command| {
                 let named = position_of(agent, &command.texts()).filter(|_| !command.is_harmless())?;
@@ -64,7 +68,10 @@ impl Launch {
             });
             if let Some((found, named)) = naming.next() {
                 let is_plain = naming.next().is_none() && found.is_plain && command[at].to_str().is_some();
-                ensure!(is_plain, "its script runs the agent in a way that cannot be changed safely");
+                ensure!(
+                    is_plain,
+                    "its script runs the agent in a way that cannot be changed safely, and would run as it is"
+                );
                 let others = commands.iter().filter(|other| !other.is_harmless());
                 let site = Site::Script {
                     at,
@@ -111,7 +118,7 @@ impl Launch {
             Site::Word(at) => {
                 command.splice(at + 1.., words.map(|word| word.text));
                 if let Some(directory) = directory {
-                    let anchored = command.iter().map(|word| anchored(word, &origin));
+                    let anchored = anchored(&command, &origin);
                     let prefix = IN_DIRECTORY.map(OsString::from).into_iter().chain([directory.into()]);
                     command = prefix.chain(anchored).collect();
                 }
@@ -133,17 +140,36 @@ impl Launch {
     }
 }
 
-/// A launcher's own flag may have the agent's name for its value, as in `sudo -u claude claude`.
+/// A launcher's own arguments may end in the agent's name too, as in `sudo -u claude claude`.
 fn position_of(agent: &dyn Agent, words: &[String]) -> Option<usize> {
-    let is_name = |at: &usize| agent.profile().is_named_by(&words[*at]);
-    let first = (0..words.len()).find(is_name)?;
-    let is_value = first > 0 && words[first - 1].starts_with('-') && words[first - 1] != "--";
-    (first + 1..words.len()).find(is_name).filter(|_| is_value).or(Some(first))
+    let profile = agent.profile();
+    let is_name = |at: &usize| profile.is_named_by(&words[*at]) && !words[*at].contains(char::is_whitespace);
+    let first = (0..words.len()).find(is_name).filter(|_| !NOT_LAUNCHERS.contains(&words[0].as_str()))?;
+    let is_certain = first == 0 || words[first].starts_with(profile.package);
+    let next = (first + 1..words.len()).find(|&at| !words[at].starts_with('-'));
+    let is_adjacent =
+        |&at: &usize| at == first + 1 || words[first - 1].starts_with('-') && !words[first].contains('/');
+    Some(next.filter(|at| !is_certain && is_name(at) && is_adjacent(at)).unwrap_or(first))
 }
 
-/// A word that is a relative path from `origin`, as one that means the same anywhere.
-fn anchored(word: &OsString, origin: &Path) -> OsString {
-    let is_path_like = word.as_encoded_bytes().iter().any(|byte| b"/.".contains(byte));
-    let path = origin.join(word);
-    if is_path_like && path.exists() { path.into() } else { word.clone() }
+/// Some words, with each that is a relative path from `origin` as one that means the same anywhere.
+fn anchored(words: &[OsString], origin: &Path) -> Vec<OsString> {
+    let absolute = |flag: &str, value: &str| {
+        let is_path_like = value.contains(['/', '.']) || flag.starts_with("--") && flag.contains("dir");
+        Some(origin.join(value)).filter(|path| is_path_like && path.exists())
+    };
+    let mut flag = "";
+    let mut anchored = Vec::new();
+    for word in words {
+        let text = word.to_str().unwrap_or_default();
+        anchored.push(match text.split_once('=').filter(|_| text.starts_with("--")) {
+            Some((name, value)) => {
+                absolute(name, value).map_or(word.clone(), |path| format!("{name}={}", path.display()).into())
+            }
+            None if text.is_empty() || text.starts_with('-') => word.clone(),
+            None => absolute(flag, text).map_or(word.clone(), Into::into),
+        });
+        flag = if text.starts_with('-') { text } else { flag };
+    }
+    anchored
 }

@@ -81,9 +81,14 @@ pub fn is_assignment(word: &str) -> bool {
 pub fn position_in(command: &[String]) -> Option<usize> {
     let shell =
         command.iter().position(|word| word.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name)))?;
-    let flags = command[shell + 1..].iter().take_while(|word| word.starts_with('-'));
-    let has_script = flags.clone().any(|flag| !flag.starts_with("--") && flag.contains('c'));
-    Some(shell + 1 + flags.count()).filter(|&at| has_script && at < command.len())
+    // `-o` takes the name of an option, as in `-euo pipefail`.
+    let is_flag = |at: &usize| {
+        command[*at].starts_with('-') || command[at - 1].starts_with('-') && command[at - 1].ends_with('o')
+    };
+    let flags: Vec<_> = (shell + 1..command.len()).take_while(is_flag).map(|at| &command[at]).collect();
+    let has_script =
+        flags.iter().any(|flag| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c'));
+    Some(shell + 1 + flags.len()).filter(|&at| has_script && at < command.len())
 }
 
 pub fn commands(script: &str) -> Vec<SimpleCommand> {

@@ -46,6 +46,21 @@ fn flags_stay_and_the_prompt_goes() {
         ),
         ("opencode", "opencode . --prompt=fix -m a/b", "opencode --session ID -m a/b"),
         ("pi", "pi -nt @notes.md fix -e x.ts", "pi --session ID -nt -e x.ts"),
+        (
+            "claude",
+            "npx -y @anthropic-ai/claude-code 'fix src/claude'",
+            "npx -y @anthropic-ai/claude-code --resume ID",
+        ),
+        (
+            "claude",
+            "env -i /bin/claude --add-dir src/claude",
+            "env -i /bin/claude --resume ID --add-dir src/claude",
+        ),
+        ("claude", "flock /x/claude claude fix", "flock /x/claude claude --resume ID"),
+        ("claude", "bash -c claude", "bash -c claude --resume ID"),
+        ("claude", "sh -c 'cd a && /bin/claude'", "sh -c cd a && /bin/claude --resume ID"),
+        ("claude", "bash -euo pipefail -c 'claude fix'", "bash -euo pipefail -c claude --resume ID"),
+        ("claude", "sh -c 'ls src/claude && ./start'", "unnamed"),
         ("claude", "claude -p fix", "a batch job"),
         ("codex", "codex -m big exec fix", "a batch job"),
         ("codex", "codex -p exec", "codex resume ID -p exec"),
@@ -73,6 +88,17 @@ fn after_an_unknown_flag_the_conversation_says_what_the_prompt_was() {
     }
     assert_eq!(continued("claude", "claude -z 'not recorded'", &past()), "refused");
     assert_eq!(continued("claude", "claude --new word", &Past::default()), "claude --resume ID --new=word");
+}
+
+#[test]
+fn a_value_that_a_message_mentions_is_kept() {
+    let past = Past { prompts: vec!["why Bash(git-push-with-force:*)".into()], ..past() };
+    for flags in ["--disallowedTools=", "--disallowedTools Edit ", "--new "] {
+        let command = format!("claude {flags}'Bash(git-push-with-force:*)'");
+        assert!(
+            continued("claude", &command, &past).ends_with(&format!("{flags}Bash(git-push-with-force:*)"))
+        );
+    }
 }
 
 #[test]
@@ -142,7 +168,7 @@ fn codex_gets_the_sandbox_and_the_directory_that_it_last_recorded() {
     for (grants, expected) in [
         (json!([everywhere]), "--ask-for-approval on-request --sandbox read-only"),
         (json!([everywhere, place("write")]), "--ask-for-approval on-request --sandbox workspace-write"),
-        (json!([everywhere, place("deny")]), "--yolo"),
+        (json!([everywhere, place("deny")]), "--ask-for-approval on-request"),
         (json!(null), "--yolo"),
     ] {
         let profile = json!({"file_system": {"entries": grants}});
@@ -166,6 +192,8 @@ fn an_agent_that_has_moved_starts_where_it_was_with_its_paths_intact() {
     let moved = r#"/bin/sh -c cd "$0" && exec "$@" /dev pi --session ID -e /usr/bin/env"#;
     assert_eq!(continued("pi", "pi -e bin/env", &at("/dev")), moved);
     assert_eq!(continued("pi", "sh -c 'cd ..; pi'", &at("/dev")), "sh -c cd ..; cd /dev && pi --session ID");
+    let paths = continued("claude", "claude --add-dir lib --settings=./bin/env --model bin", &at("/dev"));
+    assert!(paths.ends_with("--add-dir /usr/lib --settings=/usr/./bin/env --model bin"), "{paths}");
     assert_eq!(continued("pi", "pi", &at("/usr")), "pi --session ID");
     assert_eq!(continued("pi", "pi", &at("/nowhere")), "refused");
 }

@@ -10,7 +10,7 @@ ALTER TABLE tasks ADD COLUMN lost_session_at INTEGER;
 ALTER TABLE blocks ADD COLUMN call_id TEXT;
 ALTER TABLE blocks ADD COLUMN call_title TEXT;
 ALTER TABLE blocks ADD COLUMN is_error INTEGER;
-CREATE INDEX blocks_by_call ON blocks (task, call_id) WHERE call_id IS NOT NULL;
+CREATE INDEX blocks_by_call ON blocks (task, call_id, last_seq) WHERE call_id IS NOT NULL;
 
 -- The agent, what it calls the session in `file`, and how far that has been read, in the agent's own terms.
 ALTER TABLE agent_spans ADD COLUMN agent TEXT NOT NULL DEFAULT 'claude';
