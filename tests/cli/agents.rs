@@ -92,6 +92,19 @@ fn a_first_prompt_does_not_run_again_when_no_session_was_found() {
 }
 
 #[test]
+fn a_conversation_that_was_cleared_does_not_come_back() {
+    let sandbox = Sandbox::new();
+    // Like most, it begins no session until the next prompt.
+    let lazy =
+        CLAUDE.replace(r#"[ "$text" = /clear ] && begin "$id-cleared""#, r#"[ "$text" = /new ] && continue"#);
+    install(&sandbox, "claude", &format!(r#"echo "$*" >>starts; set one; {lazy}"#));
+    sandbox.ok(&["run", "-n", "a", "--", "./claude", "--model", "big"]);
+    ["old topic", "/new"].iter().for_each(|text| say(&sandbox, text));
+    restart(&sandbox);
+    assert_eq!(starts(&sandbox), "--model big\n--model big\n");
+}
+
+#[test]
 fn an_agent_whose_session_is_gone_can_start_afresh_parked_or_ended() {
     let sandbox = Sandbox::new();
     start_agent(&sandbox, &["--park-after", "1s"]);

@@ -106,7 +106,7 @@ impl Turn {
     }
 
     /// No session that was last written before this has its prompt.
-    pub(super) fn earliest(&self) -> Timestamp {
+    pub fn earliest(&self) -> Timestamp {
         self.window.start
     }
 

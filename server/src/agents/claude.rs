@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,6 +12,7 @@ use medulla_model::time::Timestamp;
 use medulla_model::transcript::MessageKind::{self, *};
 use medulla_model::transcript::Role::{self, *};
 use medulla_os::Process;
+use regex::Regex;
 use serde_json::Value;
 
 use super::binding::children;
@@ -51,6 +53,10 @@ const MODES: [(&str, &str); 7] = [
     ("manual mode", "default"),
     ("? for shortcuts", "default"),
 ];
+
+/// What it puts around a paste.
+static PASTE_MARK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^</?pasted_content(?: id="\w+")?>\n?"#).expect("it is valid"));
 
 /// A scheduled prompt may fire this much after its time.
 const SCHEDULE_SLACK: Duration = Duration::from_mins(2);
@@ -247,6 +253,7 @@ fn classify(text: &str) -> Said {
     {
         Some(said) => said,
         None if text.starts_with("[Request interrupted by user") => Said::new(System, Notice, text),
+        None if PASTE_MARK.is_match(text) => Said::new(User, Text, PASTE_MARK.replace_all(text, "").trim()),
         None => Said::new(User, Text, text),
     }
 }

@@ -106,6 +106,9 @@ impl Record {
             ensure!(!launch.has_prompt(), "its session was not found, and its first prompt would run again");
             return Ok(self.as_it_was());
         };
+        if span.circumstances.is_cleared {
+            return self.afresh(store);
+        }
         let past = self.past(store, agent)?;
         let session = past
             .session

@@ -34,6 +34,8 @@ pub struct Follower {
     circumstances: Circumstances,
     /// The newest turn, until it has been matched to a session or found to have none.
     turn: Option<Turn>,
+    /// When the prompt of the last turn could first have been recorded, if no session has been found for it.
+    unmatched_since: Option<Timestamp>,
     replied_at: Option<Timestamp>,
     /// Until the next message.
     tail: Option<Tail>,
@@ -63,6 +65,7 @@ impl Follower {
             circumstances: span.as_ref().map(|span| span.circumstances.clone()).unwrap_or_default(),
             span,
             turn: None,
+            unmatched_since: None,
             replied_at: None,
             tail: None,
             has_had_turn: false,
@@ -129,6 +132,7 @@ impl Follower {
                 directory: circumstances.directory.or(known.directory),
                 mode: circumstances.mode.or(known.mode),
                 is_main: circumstances.is_main || known.is_main,
+                is_cleared: circumstances.is_cleared || known.is_cleared,
             };
         }
         self.running = running.or(self.running.take());
@@ -170,7 +174,8 @@ impl Follower {
     fn note_turn(&mut self, at: Timestamp, is_in_turn: bool, screen: impl FnOnce() -> String) {
         self.seen_at = at;
         if is_in_turn && !self.was_in_turn {
-            self.turn = Some(Turn::new(at, self.rested_at));
+            // An agent may seem to rest just after it has taken a prompt, and before it shows that.
+            self.turn = Some(Turn::new(at, self.unmatched_since.take().unwrap_or(self.rested_at)));
         }
         if let Some(turn) = &mut self.turn {
             turn.observe(at, is_in_turn, screen);
@@ -200,6 +205,10 @@ impl Follower {
         let searched = running.clone();
         let mut found = spawn_blocking(move || searched.agent.bind(&searched, &clues)).await?;
         let is_ambiguous = found.as_ref().is_err_and(|why| why.is::<Ambiguity>());
+        if had_turn {
+            self.unmatched_since =
+                self.turn.as_ref().map(Turn::earliest).filter(|_| found.is_err() && !is_ambiguous);
+        }
         // One that is ambiguous is kept, as the other sessions may yet turn out to be other tasks'.
         self.turn.take_if(|_| had_turn && found.is_ok() || is_last_chance && !is_ambiguous);
         if (is_ambiguous || found.is_ok()) && self.is_astray != Some(is_ambiguous) {
@@ -223,6 +232,7 @@ impl Follower {
                 if self.span.as_ref().is_none_or(|span| span.session != session) {
                     // Its file may have been moved, and is then read again from the new place.
                     self.read(store).await.ok();
+                    self.circumstances.is_cleared = false;
                     let (process, circumstances) = (identity(&running.process), self.circumstances.clone());
                     let bookmark = Bookmark::default();
                     let span = Span {
@@ -239,7 +249,7 @@ impl Follower {
                 self.account = evidence.into();
             }
             // What a turn has shown stands until the next one.
-            Err(why) if self.span.is_none() && (had_turn || !self.has_had_turn) => {
+            Err(why) if (self.span.is_none() || is_ambiguous) && (had_turn || !self.has_had_turn) => {
                 self.account = why.to_string()
             }
             Err(_) => {}
@@ -268,6 +278,7 @@ impl Follower {
         let Some(Span { agent, session, bookmark, .. }) = &mut self.span else { return Ok(()) };
         let intake = store_messages(store, self.task, *agent, session, bookmark).await?;
         self.replied_at = intake.replied_at.or(self.replied_at);
+        self.circumstances.is_cleared &= intake.replied_at.is_none();
         self.tail.take_if(|_| intake.has_messages);
         Ok(())
     }

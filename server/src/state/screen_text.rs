@@ -182,7 +182,7 @@ impl<'a> ScreenText<'a> {
         };
         // Text is wrapped at a space, so a row that it runs on from may be a long word short of full.
         let mut question = self.unwrapped(&lines[..=last], 12);
-        if let Some(mark) = question.rfind('?').filter(|&mark| mark > 0) {
+        if let Some(mark) = question.rfind("? ").filter(|&mark| mark > 0 && !question.ends_with('?')) {
             question.truncate(mark + 1);
         }
         question

@@ -35,10 +35,12 @@ pub struct Circumstances {
     pub mode: Option<String>,
     /// Whether it takes keys as the task's own job, rather than as one of a shell's.
     pub is_main: bool,
+    /// Whether it has been told to begin a new conversation, which has no session yet.
+    pub is_cleared: bool,
 }
 
 const COLUMNS: &str =
-    "agent, pid, start_ticks, file, session, bookmark, directory, mode, is_main, is_resumed";
+    "agent, pid, start_ticks, file, session, bookmark, directory, mode, is_main, is_resumed, is_cleared";
 
 fn path(bytes: Vec<u8>) -> PathBuf {
     OsStr::from_bytes(&bytes).into()
@@ -55,6 +57,7 @@ fn span(row: &Row<'_>) -> Result<Span> {
             directory: row.get::<_, Option<_>>(6)?.map(path),
             mode: row.get(7)?,
             is_main: row.get(8)?,
+            is_cleared: row.get(10)?,
         },
         is_resumed: row.get(9)?,
     })
@@ -77,8 +80,8 @@ impl Writer {
             params![task.0, from.0, process.0, process.1],
         )?;
         db.execute(
-            "UPDATE agent_spans SET agent = ?, file = ?, session = ?, bookmark = ?, directory = ?, mode = ?, is_main = ?
-             WHERE task = ? AND until IS NULL",
+            "UPDATE agent_spans SET agent = ?, file = ?, session = ?, bookmark = ?, directory = ?, mode = ?, is_main = ?,
+             is_cleared = ? WHERE task = ? AND until IS NULL",
             params![
                 agent.profile().name,
                 session.file.as_os_str().as_bytes(),
@@ -87,6 +90,7 @@ impl Writer {
                 circumstances.directory.as_ref().map(|directory| directory.as_os_str().as_bytes()),
                 circumstances.mode,
                 circumstances.is_main,
+                circumstances.is_cleared,
                 task.0,
             ],
         )?;

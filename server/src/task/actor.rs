@@ -149,6 +149,9 @@ impl Actor {
                         if self.typist.queue.has_asked_for_turn() {
                             self.life.expect_turn(now);
                         }
+                        if let Some(message) = self.typist.queue.handed_message() {
+                            self.lookout.entered(Some(message));
+                        }
                         self.lookout.sent(now);
                     }
                 }
@@ -189,6 +192,9 @@ impl Actor {
             Cue::Keys(keyboard, bytes, is_typing) => {
                 if is_typing {
                     self.life.typed(Touch::of(&bytes), now, self.lookout.is_relayed());
+                }
+                if matches!(&bytes[..], b"\r" | b"\x1b[13u") {
+                    self.lookout.entered(None);
                 }
                 self.typist.pass_keys(keyboard, bytes, is_typing, now);
                 self.lookout.typed(now);

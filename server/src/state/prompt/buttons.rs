@@ -55,7 +55,7 @@ fn side_by_side(view: &ScreenText<'_>, row: usize, button: &Regex, from: usize) 
 /// While the cursor is above a box's buttons, it is in a field or on a list, and Enter takes that.
 fn boxed(view: &ScreenText<'_>, buttons: Menu) -> Option<Menu> {
     let (row, cursor) = (buttons.rows.start, usize::from(view.cursor().row));
-    view.rows.get(row + 1).filter(|below| below.contains(['─', '-']))?;
+    view.rows[row + 1..].iter().take(2).find(|below| below.contains(['─', '-']))?;
     let buttons = Menu { is_boxed: true, ..buttons };
     if cursor >= row {
         return Some(buttons);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::state::pattern::pattern;
 use crate::state::screen_text::{ScreenText, is_decoration};
 
-pattern!(ANSWERED, r"^ *[◇✔√] .");
+pattern!(ANSWERED, r"^ *[◇✔√┌] .");
 pattern!(TOP_OF_BOX, r"^ *[┌╭╔].*[┐╮╗]$");
 
 const REMEMBERED: usize = 8;

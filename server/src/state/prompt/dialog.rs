@@ -43,14 +43,24 @@ pub fn wording(
     let is_complete = menu.is_some_and(|menu| !menu.is_scrolled);
     let is_partial = is_cut || patterns.partial.as_ref().is_some_and(|partial| partial.is_in(&shown));
 
-    match pending::agreement(&lines, is_cut, setting.calls) {
+    let agreement = match (kind, setting.calls) {
+        (PromptKind::Permission, calls) => pending::agreement(&lines, is_cut, calls),
+        (_, [only]) if is_cut => Agreement::Subject(only),
+        _ => Agreement::None,
+    };
+    match agreement {
         Agreement::Command { call, lines: replaced, command } => {
             let (before, after) = (&lines[..replaced.start], &lines[replaced.end..]);
             let sign = if lines[replaced.start].trim_start().starts_with("$ ") { "$ " } else { "" };
             let command = format!("{sign}{command}");
-            let headline = view.question_in(&[before, after].concat().join("\n"));
+            let own_words = [before, after].concat();
+            // The agent's own question comes before any reason that the model gives.
+            let first_question = own_words.iter().map(|line| line.trim()).find(|line| line.ends_with('?'));
+            let headline =
+                first_question.map_or_else(|| view.question_in(&own_words.join("\n")), String::from);
             let text = [before, &[command.as_str()], after].concat().join("\n");
-            let gist = format!("{headline}\n{command}");
+            let rest = after.iter().copied().filter(|line| line.trim() != headline);
+            let gist = [headline.as_str(), &command].into_iter().chain(rest).collect::<Vec<_>>().join("\n");
             Wording { text, gist, is_gist_partial: false, is_whole: is_complete, call: Some(call.id.clone()) }
         }
         Agreement::Subject(call) => Wording {

@@ -21,6 +21,8 @@ ALTER TABLE agent_spans ADD COLUMN directory BLOB;
 ALTER TABLE agent_spans ADD COLUMN mode TEXT;
 -- Whether it took keys as the task's own job, rather than as one of a shell's.
 ALTER TABLE agent_spans ADD COLUMN is_main INTEGER NOT NULL DEFAULT 0;
+-- Whether it has since been told to begin a new conversation, which has no session yet.
+ALTER TABLE agent_spans ADD COLUMN is_cleared INTEGER NOT NULL DEFAULT 0;
 -- Whether the task's program has since been started with a command that continues the session.
 ALTER TABLE agent_spans ADD COLUMN is_resumed INTEGER NOT NULL DEFAULT 0;
 

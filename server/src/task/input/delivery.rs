@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const MAX_PRESSES: u64 = 5;
 
 /// So many words of a draft say whose it is.
-const TELLING_WORDS: usize = 3;
+const TELLING_WORDS: usize = 2;
 
 pub struct Delivery {
     stage: Stage,

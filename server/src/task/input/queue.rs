@@ -239,6 +239,11 @@ impl InputQueue {
         Some(Step::Type(id, bytes))
     }
 
+    /// The message that has just been typed.
+    pub fn handed_message(&self) -> Option<&str> {
+        self.handed.as_ref()?.entry.submission.message()
+    }
+
     /// What has just been typed does this to a prompt.
     pub fn touch(&self) -> Option<Touch> {
         self.handed.as_ref().map(|handed| handed.entry.submission.touch(handed.bytes.as_bytes()))

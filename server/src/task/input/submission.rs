@@ -180,7 +180,15 @@ impl Submission {
 
     /// The bytes that the program wants for its text.
     pub fn encode_text(&self, scene: &Scene) -> Result<String, Untyped> {
-        let typed = self.text.as_ref().map(|text| text.encode(&scene.modes)).unwrap_or_default();
+        // In an agent, Enter would complete a last word that starts with `@`, or take a backslash for its own.
+        let is_open_ended = |message: &str| {
+            message.ends_with('\\')
+                || message.split_whitespace().last().is_some_and(|word| word.starts_with('@'))
+        };
+        let closed = self.message().filter(|message| scene.verdict.agent.is_some() && is_open_ended(message));
+        let closed = closed.and_then(|message| Text::try_from(format!("{message} ")).ok());
+        let typed =
+            closed.as_ref().or(self.text.as_ref()).map(|text| text.encode(&scene.modes)).unwrap_or_default();
         let longest = typed.split(['\r', '\n']).map(str::len).max().unwrap_or(0);
         if scene.reads_lines && longest > MAX_COOKED_LINE {
             return Err(Untyped::LongLine(longest));

@@ -329,3 +329,12 @@ fn enter_is_pressed_again_while_the_message_stays_in_the_box_but_not_on_what_a_p
     let ignored = delivery("claude", &[("", 50), ("hello there", 20_000)]);
     assert_eq!((ignored.len(), &ignored[5]), (6, &Err(Untyped::Unsubmitted("it does not take Enter"))));
 }
+
+#[test]
+fn a_space_keeps_an_agent_from_completing_the_last_word() {
+    let rig = Rig::new(Idle);
+    let mut scene = rig.scene(Idle);
+    scene.verdict.agent = crate::agents::named("gemini");
+    let typed = ["read @hel", "C:\\", "me@host"].map(|text| message(1, text).encode_text(&scene).unwrap());
+    assert_eq!(typed, ["read @hel ", "C:\\ ", "me@host"]);
+}

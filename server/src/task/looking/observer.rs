@@ -58,7 +58,7 @@ impl Observer {
         }
     }
 
-    pub async fn look(&mut self, pid: Option<u32>, silent_for: Duration) -> Sight {
+    pub async fn look(&mut self, pid: Option<u32>, silent_for: Duration, is_cleared: bool) -> Sight {
         let (screen, began) = (self.task.display.screen().await, now());
         let reported = self.task.display.emulator().reported_end().map(Ending::reported);
         let (mut job, mut terminal) = match pid.map_or(Ok(None), Process::find) {
@@ -127,6 +127,7 @@ impl Observer {
                 directory,
                 mode: verdict.input_box.as_ref().and_then(|input_box| input_box.mode.clone()),
                 is_main: leader.is_some() && tty.takes_keys,
+                is_cleared,
             };
             let is_in_turn = verdict.is_agent && verdict.activity == Activity::Working;
             let glimpse = Glimpse { at: began, job: processes, running, is_in_turn, circumstances };
