@@ -16,6 +16,9 @@ _medulla() {
             ",$1")
                 cmd="medulla"
                 ;;
+            medulla,answer)
+                cmd="medulla__subcmd__answer"
+                ;;
             medulla,attach)
                 cmd="medulla__subcmd__attach"
                 ;;
@@ -96,6 +99,9 @@ _medulla() {
                 ;;
             medulla__subcmd__generate,man)
                 cmd="medulla__subcmd__generate__subcmd__man"
+                ;;
+            medulla__subcmd__help,answer)
+                cmd="medulla__subcmd__help__subcmd__answer"
                 ;;
             medulla__subcmd__help,attach)
                 cmd="medulla__subcmd__help__subcmd__attach"
@@ -221,12 +227,34 @@ _medulla() {
 
     case "${cmd}" in
         medulla)
-            opts="-h -V --help --version run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare remote server relay generate help"
+            opts="-h -V --help --version run ls attach screen log search replay export wait answer send events explain kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__answer)
+            opts="-h --text --to --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --text)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --to)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -349,8 +377,22 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__help)
-            opts="run ls attach screen log search replay export wait send events explain kill resume rm prune import share shares unshare remote server relay generate help"
+            opts="run ls attach screen log search replay export wait answer send events explain kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__answer)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi

@@ -40,7 +40,7 @@ fn an_idle_agent_is_told_once_and_a_shell_never() {
     sandbox.open_gate();
     let heard = || fs::read_to_string(sandbox.path().join("heard")).unwrap_or_default();
     let summary = until_contains("\n", heard);
-    assert!(summary.contains(": a exited 2, b exited 2.") && !summary.contains("secret"));
+    assert!(summary.contains(": a exited 2 (failed), b exited 2 (failed).") && !summary.contains("secret"));
 
     sandbox.crash_server();
     reach(&sandbox, "lead", "idle");

@@ -13,7 +13,7 @@ pub fn reach(sandbox: &Sandbox, name: &str, state: &str) -> Value {
     sandbox.task(name)["question"].clone()
 }
 
-fn events(sandbox: &Sandbox) -> Vec<Value> {
+pub fn events(sandbox: &Sandbox) -> Vec<Value> {
     let lines = sandbox.ok(&["events", "--json", "--since", "0", "--no-follow"]);
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

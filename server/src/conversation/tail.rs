@@ -109,6 +109,17 @@ impl Ending {
         }
     }
 
+    /// An error on the screen, in the turn that the session has as `recorded`.
+    pub fn shown(error: &str, recorded: Option<&Self>) -> Self {
+        let mark = i64::MIN + recorded.map_or(0, |ending| ending.mark);
+        Self {
+            mark,
+            outcome: failure(error),
+            summary: Some(one_line(&error.replace('[', ""))),
+            is_tentative: false,
+        }
+    }
+
     /// The session says more than a report does, unless it has yet to say anything, or has no word of a failure.
     pub fn best(recorded: Option<Self>, reported: Option<Self>) -> Option<Self> {
         match (recorded, reported) {

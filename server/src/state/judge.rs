@@ -85,6 +85,7 @@ pub fn judge(evidence: &Evidence, rules: &Rules, screen: &Screen) -> Verdict {
         headline: &headline,
         is_reported: matches!(evidence.reported(), Some(ReportedState::Blocked(Some(_)))),
         tty: Tty { takes_keys: evidence.tty.takes_keys && !evidence.foreground.is_stopped, ..evidence.tty },
+        wanted: evidence.report.as_ref().and_then(|report| report.wanted),
         takes_words,
         takes_message: verdict.input_box.is_some(),
         dialog,
@@ -165,7 +166,7 @@ fn by_rules(evidence: &Evidence, rules: &Rules, view: &ScreenText<'_>) -> Option
         Activity::Waiting => asking(rule.question(view, start), &reason),
         activity => plainly(activity, &reason),
     };
-    ruled.verdict.agent = agent;
+    (ruled.verdict.agent, ruled.verdict.error) = (agent, rule.error(view));
     Some(ruled.of_agent(rule.agent && tty.takes_keys))
 }
 

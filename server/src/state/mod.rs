@@ -53,6 +53,8 @@ pub struct Verdict {
     pub agent: Option<&'static dyn Agent>,
     /// Its input box, if that shows.
     pub input_box: Option<InputBox>,
+    /// What has stopped it, if only its screen says so.
+    pub error: Option<String>,
     /// The evidence that decided.
     pub reason: String,
 }
@@ -64,7 +66,15 @@ impl Verdict {
     }
 
     pub fn new(activity: Activity, reason: &str) -> Self {
-        Self { activity, reading: None, is_agent: false, agent: None, input_box: None, reason: reason.into() }
+        Self {
+            activity,
+            reading: None,
+            is_agent: false,
+            agent: None,
+            input_box: None,
+            error: None,
+            reason: reason.into(),
+        }
     }
 
     pub fn is_agent_at_rest(&self) -> bool {

@@ -56,6 +56,8 @@ pub struct Rule {
     title: Option<Pattern>,
     cursor_line: Option<Pattern>,
     question: Option<Pattern>,
+    /// Finds the error that has stopped an idle agent.
+    error: Option<Pattern>,
     /// It does not match a screen that has this.
     unless: Option<Pattern>,
     /// It holds only for an agent that has just been started.
@@ -98,6 +100,10 @@ impl Rule {
         let start =
             || self.screen.as_ref().map_or(Some(view.text.len()), |pattern| pattern.position_in(&view.text));
         applies.then(start).flatten()
+    }
+
+    pub fn error(&self, view: &ScreenText) -> Option<String> {
+        self.error.as_ref()?.last_capture(&view.text).map(String::from)
     }
 
     /// The question of a match at `start`.

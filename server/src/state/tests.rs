@@ -21,6 +21,10 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     let mut screen = (*emulator.screen()).clone();
     let report = emulator.report().filter(|_| is_told).map(|(_, report)| report);
     screen.title.retain(|_| is_told);
+    judge(&Evidence { report, ..evidence_from_afar() }, &Rules::default(), &screen)
+}
+
+pub fn evidence_from_afar() -> Evidence {
     let tty = Tty {
         takes_keys: true,
         echo_is_off: true,
@@ -30,8 +34,8 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     };
     let foreground =
         Foreground { names: vec!["ssh".into()], is_bare: false, is_polling: true, is_stopped: false };
-    let evidence = Evidence {
-        report,
+    Evidence {
+        report: None,
         tty,
         foreground,
         agent: None,
@@ -40,8 +44,7 @@ fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
         silent_for: Duration::ZERO,
         calls: Vec::new(),
         earlier: EarlierPrompts::default(),
-    };
-    judge(&evidence, &Rules::default(), &screen)
+    }
 }
 
 #[test]

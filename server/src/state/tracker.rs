@@ -112,8 +112,9 @@ impl Tracker {
         self.turn_asked_at.take_if(|asked_at| at >= *asked_at);
     }
 
-    /// A turn has ended, so the state has answered.
-    pub fn settle(&mut self) {
+    /// A turn has ended, so the state has answered. After a failure, no reply is to be expected.
+    pub fn settle(&mut self, has_failed: bool) {
+        self.turn_asked_at.take_if(|_| has_failed);
         if self.turn_asked_at.is_none() && self.prompt.is_none() {
             self.unanswered = None;
         }

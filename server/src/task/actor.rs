@@ -399,5 +399,7 @@ async fn find_if_parkable(task: Arc<Task>, around: Arc<Surroundings>, pid: u32) 
     let finding = spawn_blocking(move || loses_nothing(&around.store, id, around.keeper.pid(), pid));
     let is_safe = finding.await.expect("reading does not panic");
     // The look also brings what is known of its draft and its mode up to date.
-    Finding::IsParkable(is_safe && task.look().await.is_some_and(|sight| sight.verdict.is_agent_at_rest()))
+    // One that shows an error is going to try again.
+    let is_at_rest = |sight: Arc<Sight>| sight.verdict.is_agent_at_rest() && sight.verdict.error.is_none();
+    Finding::IsParkable(is_safe && task.look().await.is_some_and(is_at_rest))
 }

@@ -73,6 +73,9 @@ impl Answering<'_> {
         let reading = self.look().await?;
         let Answer { choice, text, .. } = self.answer;
         match (choice, text) {
+            _ if reading.form == Form::Opaque => {
+                bail!("shows nothing that medulla can answer for certain; use `attach -i` or `send --key`")
+            }
             (Some(Choice::No), Some(_)) if !reading.is_in_agent => {
                 bail!("is not an agent, so it takes no words after a no")
             }
@@ -88,6 +91,10 @@ impl Answering<'_> {
     async fn choose(&mut self, prompt: &Prompt, places: &[usize], mut reading: Arc<Reading>) -> Result<()> {
         match &reading.form {
             Form::Menu(_) if prompt.is_multiple => reading = self.tick(places, reading).await?,
+            // Enter on it would wait for words.
+            Form::Menu(_) if prompt.options[places[0]].label.ends_with("(Esc to stop)") => {
+                return self.decide(places, None, &[Key::ESCAPE], reading).await;
+            }
             Form::Menu(_) => reading = self.highlight(places[0], reading).await?,
             Form::Line { replies, .. } => {
                 let typed = &replies.get(places[0]).ok_or(Untyped::Stale)?.typed;
@@ -149,9 +156,7 @@ impl Answering<'_> {
                     reading = self.until_drawn(&reading).await?;
                 }
             }
-            Form::Opaque => {
-                bail!("shows nothing that medulla can answer for certain; use `attach -i` or `send --key`")
-            }
+            Form::Opaque => bail!(Untyped::Stale),
         }
         self.prepare(Some(text), &[], reading.clone()).await?;
         self.step.has_typed = true;

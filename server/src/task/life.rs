@@ -194,7 +194,7 @@ impl Life {
         if believed.activity != seen {
             self.turns.saw_nothing();
         } else if self.turns.observe(believed, turn, is_settled, now) {
-            self.tracker.settle();
+            self.tracker.settle(turn.ending.as_ref().is_some_and(|ending| ending.outcome.is_failure()));
         }
         if has_changed {
             if let Phase::Woken(pid) = self.phase {

@@ -39,7 +39,7 @@ export class Attention {
     document.title = subject ? `${subject} · medulla` : 'medulla';
 
     /** @param {Task} task */
-    const wait = ({ key, stateSince, question }) => `${key} ${stateSince} ${question}`;
+    const wait = ({ key, stateSince, prompt }) => `${key} ${prompt?.id ?? stateSince}`;
     const news = waiting.filter((task) => !this.#known.has(wait(task)));
     // A machine that reconnects lists the same waits again.
     this.#known = new Set([...this.#known, ...news.map(wait)].slice(-waiting.length - REMEMBERED));

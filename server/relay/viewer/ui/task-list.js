@@ -1,6 +1,6 @@
 // The tasks of every link, those that need someone first.
 
-import { hasEnded } from '../wire/task.js';
+import { hasEnded, hasFailed } from '../wire/task.js';
 import { KeyedList, element, find } from './dom.js';
 import { commandLine, printable, stateBadge } from './words.js';
 
@@ -19,7 +19,8 @@ function byNeed(a, b) {
   /** @param {Task} task */
   const need = (task) => {
     if (task.state.tag === 'waiting') return [0, task.stateSince];
-    return hasEnded(task) ? [3, -task.stateSince] : [task.state.tag === 'idle' ? 1 : 2, 0];
+    if (task.unseen) return [hasFailed(task) ? 1 : 2, -task.stateSince];
+    return hasEnded(task) ? [5, -task.stateSince] : [task.state.tag === 'idle' ? 3 : 4, 0];
   };
   const [first, second] = [need(a), need(b)];
   return first[0] - second[0] || first[1] - second[1];
@@ -42,7 +43,7 @@ function entry([task, isCurrent, home]) {
   const detail =
     task.state.tag === 'waiting' && task.question
       ? element('span', 'asks', printable(task.question))
-      : element('span', 'runs', commandLine(task));
+      : element('span', 'runs', task.summary ? printable(task.summary) : commandLine(task));
   const link = element('a', '', element('b', 'name', task.name), stateBadge(task), detail);
   link.id = `task-${task.key}`;
   link.href = `${home}/${task.key}`;

@@ -14,6 +14,20 @@ const TABS = /** @type {const} */ (['screen', 'conversation', 'output']);
 
 /** @typedef {(typeof TABS)[number]} Tab */
 
+/** @param {Task} task */
+function placeOf({ cwd, directory, branch }) {
+  return branch ? `${branch} · ${directory ?? cwd}` : (directory ?? cwd);
+}
+
+/**
+ * A long run of blank lines could push what matters out of sight, so it is counted instead.
+ * @param {string} text
+ */
+function readable(text) {
+  const counted = text.replace(/\n(?:[^\S\n]*\n){3,}/g, (run) => `\n(${run.split('\n').length - 2} blank lines)\n`);
+  return counted.split('\n').map(printable).join('\n');
+}
+
 export class TaskView {
   /** @type {Task | null} */
   task = null;
@@ -47,11 +61,17 @@ export class TaskView {
     if (!task) return;
     setText(find('#task-name'), task.name);
     setText(find('#task-command'), commandLine(task));
-    setText(find('#task-cwd'), printable(task.cwd));
+    setText(find('#task-cwd'), printable(placeOf(task)));
     find('#task-state').replaceChildren(stateBadge(task));
     find('#question').hidden = task.state.tag !== 'waiting';
     find('#question-age').replaceChildren(element('b', '', 'Waiting for ', age(task.stateSince)));
-    setText(find('#question-text'), printable(task.question ?? ''));
+    const { prompt, question, summary } = task;
+    setText(find('#question-text'), readable(prompt?.text ?? question ?? ''));
+    find('#question-cut').hidden = prompt?.isWhole !== false;
+    const options = (prompt?.options ?? []).map(({ label }) => element('li', '', printable(label)));
+    find('#question-options').replaceChildren(...options);
+    find('#summary').hidden = !summary;
+    setText(find('#summary'), printable(summary ?? ''));
   }
 
   /** @param {Tab} tab */

@@ -1,5 +1,6 @@
 // How states, times and other people's text are put into words.
 
+import { hasFailed } from '../wire/task.js';
 import { element, setText } from './dom.js';
 
 /** @import { TaskInfo } from '../wire/task.js' */
@@ -65,7 +66,8 @@ export function tickAges() {
  * A task's state, and how long it has been in it.
  * @param {TaskInfo} task
  */
-export function stateBadge({ state, stateSince }) {
+export function stateBadge(task) {
+  const { state, stateSince, outcome, unseen } = task;
   /** @type {string[]} */
   let [word, tone] = [state.tag, state.tag];
   if (state.tag === 'exited') {
@@ -73,7 +75,10 @@ export function stateBadge({ state, stateSince }) {
     word = tag === 'code' ? `exited ${value}` : `signal ${value}`;
     if (tag === 'signal' || value !== 0) tone = 'failed';
   }
-  return element('span', `state ${tone}`, word, element('small', '', ' · ', age(stateSince)));
+  if (outcome === 'killed') [word, tone] = [outcome, 'exited'];
+  else if (outcome && (state.tag !== 'exited' || (hasFailed(task) && tone !== 'failed'))) word += `, ${outcome}`;
+  if (hasFailed(task)) tone = 'failed';
+  return element('span', `state ${tone}`, unseen ? `${word}, new` : word, element('small', '', ' · ', age(stateSince)));
 }
 
 /** @param {TaskInfo} task */

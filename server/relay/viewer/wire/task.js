@@ -1,7 +1,7 @@
 // Tasks and grants, as `medulla_model::task` and `medulla_model::share` define them.
 
 import { checked, unit } from './codec.js';
-import { choice, list, open, option, pair, string, struct, u8, u16, u32, u64 } from './msgpack.js';
+import { bool, choice, list, oneOf, open, option, pair, string, struct, u8, u16, u32, u64 } from './msgpack.js';
 import { checkedSize } from './screen.js';
 
 /** @import { Value } from './codec.js' */
@@ -25,6 +25,17 @@ const KnownState = choice({
 
 const State = open(KnownState, { tag: 'unknown', value: null });
 
+const Prompt = struct({
+  id: u64,
+  kind: open(oneOf(['permission', 'choice', 'text', 'secret']), 'unknown'),
+  text: string,
+  isWhole: bool,
+  options: list(struct({ label: string, detail: option(string) })),
+  isMultiple: bool,
+});
+
+const Outcome = open(oneOf(['done', 'failed', 'limited', 'interrupted', 'killed']), 'unknown');
+
 /** @typedef {Value<typeof TaskInfo>} TaskInfo */
 export const TaskInfo = struct({
   id: u64,
@@ -32,6 +43,13 @@ export const TaskInfo = struct({
   state: State,
   stateSince: u64,
   question: option(string),
+  prompt: option(Prompt),
+  outcome: option(Outcome),
+  summary: option(string),
+  unseen: option(bool),
+  turns: option(u32),
+  directory: option(string),
+  branch: option(string),
   agent: option(string),
   pid: option(u32),
   command: list(string),
@@ -51,3 +69,6 @@ export const spellId = (id) => id.toString(16).padStart(12, '0');
 
 /** @param {TaskInfo} task */
 export const hasEnded = ({ state }) => state.tag === 'exited' || state.tag === 'lost';
+
+/** @param {TaskInfo} task */
+export const hasFailed = ({ outcome }) => outcome === 'failed' || outcome === 'limited';

@@ -65,7 +65,7 @@ pub fn wording(
         }
         Agreement::Subject(call) => Wording {
             text: if is_partial { format!("{shown}\n\n{}", call.text) } else { shown.clone() },
-            gist: if is_partial || kind != PromptKind::Permission { headline } else { shown },
+            gist: if kind == PromptKind::Permission { shown } else { headline },
             is_gist_partial: is_partial,
             is_whole: is_complete,
             call: Some(call.id.clone()),

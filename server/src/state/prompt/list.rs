@@ -84,7 +84,16 @@ fn numbered(rows: &[Option<Parsed<'_>>]) -> Option<Vec<usize>> {
 /// The rows that are aligned with the last to have a pointer or a mark.
 fn marked(rows: &[Option<Parsed<'_>>]) -> Option<Vec<usize>> {
     let is_marked = |row: &Parsed<'_>| (row.is_pointed_at || row.mark.is_some()) && row.number.is_none();
-    let last = rows.iter().rposition(|row| row.as_ref().is_some_and(is_marked))?;
+    // A prompt at the very edge, right under a rule, is that of a field.
+    let is_field = |place: usize, row: &Parsed<'_>| {
+        row.start == 2
+            && rows[..place]
+                .last()
+                .is_some_and(|above| above.as_ref().is_some_and(|above| above.label.starts_with("────")))
+    };
+    let is_anchor =
+        |&place: &usize| rows[place].as_ref().is_some_and(|row| is_marked(row) && !is_field(place, row));
+    let last = (0..rows.len()).rfind(is_anchor)?;
     let anchor = rows[last].as_ref()?;
     let is_sibling = |place: &usize| {
         rows[*place].as_ref().is_some_and(|row| {

@@ -26,6 +26,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::pattern::pattern;
 use super::screen_text::{ScreenText, squeezed};
+use crate::emulator::Wanted;
 
 /// A longer text is cut, and is then not whole.
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -40,6 +41,7 @@ pub struct Setting<'a> {
     /// What a rule or its own report says that it asks.
     pub headline: &'a str,
     pub is_reported: bool,
+    pub wanted: Option<Wanted>,
     pub tty: Tty,
     /// Whether typed words would be an answer, if it shows no options.
     pub takes_words: bool,
@@ -86,14 +88,14 @@ pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
         (Form::Line { .. }, _) => line::wording(view, kind, setting),
         (Form::Opaque, _) => Wording::plain(setting.headline),
     };
-    let is_hidden = setting.tty.echo_is_off && !setting.tty.takes_keys;
-    if kind == PromptKind::Text
-        && form != Form::Opaque
-        && !setting.takes_message
-        && (is_hidden || SECRET.is_match(&gist))
-    {
-        kind = PromptKind::Secret;
-    }
+    let is_secret = setting.tty.echo_is_off && !setting.tty.takes_keys || SECRET.is_match(&gist);
+    kind = match (kind, &form, setting.wanted) {
+        (PromptKind::Text, ..) if setting.takes_message => PromptKind::Text,
+        (PromptKind::Text, _, Some(Wanted::Permission)) => PromptKind::Permission,
+        (PromptKind::Text, Form::Line { .. }, _) if is_secret => PromptKind::Secret,
+        (PromptKind::Text, Form::Opaque, None) if setting.tty.takes_keys => PromptKind::Choice,
+        (kind, ..) => kind,
+    };
 
     text = disarmed(text.trim_matches('\n'));
     if text.len() > MAX_TEXT_BYTES {

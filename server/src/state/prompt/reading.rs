@@ -126,11 +126,11 @@ impl Reading {
     }
 }
 
+/// Some options as one text, without what changes as one is highlighted.
 pub fn offer(options: &[PromptOption]) -> String {
-    options
-        .iter()
-        .map(|option| format!("{} {}|", option.label, option.detail.as_deref().unwrap_or_default()))
-        .collect()
+    let words =
+        |option: &PromptOption| format!("{} {}|", option.label, option.detail.as_deref().unwrap_or_default());
+    options.iter().map(words).collect::<String>().replace("your answer below", "your answer")
 }
 
 /// Whether two texts differ in no more than their wrapping, and a countdown that has gone on.

@@ -1,1 +1,195 @@
+//! Prompts as programs draw them.
 
+use std::time::Duration;
+
+use medulla_model::prompt::PromptKind::{self, *};
+use tokio::time::Instant;
+
+use super::*;
+use crate::agents::named;
+use crate::emulator::tests::{Bench, recordings};
+use crate::state::tests::{evidence_from_afar, reading_of};
+use crate::state::{Activity, Evidence, Tracker, Verdict, judge};
+
+fn labels(reading: &Reading) -> String {
+    reading.form.options().into_iter().map(|option| option.label).collect::<Vec<_>>().join("|")
+}
+
+#[test]
+fn a_menu_is_known_by_its_shape() {
+    let boxed = "\x1b[?1049h\x1b[?25l┌────────────────┐\n│ Delete it      │\n│ <Yes>   \x1b[7m<No>\x1b[m   │\n│                │\n└────────────────┘\x1b[3;12H";
+    for (screen, kind, options, highlighted) in [
+        ("│\n◆  Choose a template:\n│  ● Small\n│  ○ Large\n└\n", Choice, "Small|Large", 0),
+        ("◆  Install?\n│  ○ Yes / ● No\n└\n", Permission, "Yes|No", 1),
+        ("◆  Sizes\n│  ◼ \x1b[2mSmall\x1b[m\n│  ◻ Large\n│  ↑/↓ to navigate\n└\n", Choice, "Small|Large", 1),
+        ("? Sizes\n ◯ Small\n❯◉ Large\n\n↑↓ navigate • space select", Choice, "Small|Large", 1),
+        ("? Size (Use arrow keys)\n   Small\n » Large\n", Choice, "Small|Large", 1),
+        ("Size:\n  [ ] Small\n> [x] Large\n", Choice, "Small|Large", 1),
+        ("┃ Size\n┃ > Small\n┃   Large\n\n↑ up • ↓ down • enter submit", Choice, "Small|Large", 0),
+        ("\x1b[?25l? Go on? › no / \x1b[4myes\x1b[m", Permission, "no|yes", 1),
+        (boxed, Permission, "Yes|No", 1),
+    ] {
+        let reading = reading_of(screen);
+        let found = (reading.kind, labels(&reading), reading.form.menu().and_then(|menu| menu.highlighted));
+        assert_eq!(found, (kind, options.into(), Some(highlighted)), "{screen}");
+    }
+}
+
+#[test]
+fn a_line_offers_what_its_brackets_do() {
+    for (line, kind, options) in [
+        ("Go on? [y/N] ", Permission, "Yes|No"),
+        ("Connect (yes/no/[fingerprint])? ", Permission, "Yes|No"),
+        ("Stage this hunk [y,n,q,?]? ", Permission, "Yes|No|q|?"),
+        ("rm: remove regular file 'a'? ", Permission, "Yes|No"),
+        ("Which colour? ", Text, ""),
+        ("Enter passphrase for key: ", Secret, ""),
+    ] {
+        let reading = reading_of(line);
+        assert_eq!((reading.kind, labels(&reading)), (kind, options.into()), "{line}");
+    }
+}
+
+#[test]
+fn what_has_scrolled_away_is_marked_as_missing() {
+    let hidden = reading_of(&format!("rm -rf ~{}Go on? [y/N] ", "\n".repeat(1000)));
+    assert_eq!((hidden.is_whole, hidden.question.as_str()), (false, "Go on? [y/N] …"));
+    let shown = reading_of("rm -rf a\u{200b}b\nGo on? [y/N] ");
+    assert_eq!((shown.is_whole, shown.text.as_str()), (true, "rm -rf a\\u{200b}b\nGo on? [y/N]"));
+}
+
+#[test]
+fn each_recorded_dialog_has_options_and_a_highlight_and_a_permission_has_a_yes_and_a_no() {
+    #[derive(serde::Deserialize)]
+    struct Label {
+        at: f64,
+        state: Activity,
+        note: String,
+    }
+    let mut checked = 0;
+    for mut recording in recordings().filter(|recording| !recording.name.starts_with("plain")) {
+        let agent = named(recording.name.split('-').next().unwrap());
+        for label in recording.companion::<Label>("states.json") {
+            let emulator = &mut recording.play_until(label.at).emulator;
+            let evidence = Evidence {
+                agent,
+                report: emulator.report().map(|(_, report)| report),
+                ..evidence_from_afar()
+            };
+            let verdict = judge(&evidence, &Default::default(), &emulator.screen());
+            if label.state == Activity::Waiting && !label.note.contains("AMBIGUOUS") {
+                let reading = verdict.reading.expect(&label.note);
+                assert!(reading.form.menu().is_some_and(|menu| menu.highlighted.is_some()), "{reading:?}");
+                assert!(!label.note.contains("permission") || reading.kind == Permission, "{reading:?}");
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 10);
+}
+
+fn in_agent(agent: &str, screen: &str, commands: &[&str]) -> Reading {
+    let call = |command: &&str| PendingCall { id: command.to_string(), text: format!("shell: {command}") };
+    let evidence =
+        Evidence { agent: named(agent), calls: commands.iter().map(call).collect(), ..evidence_from_afar() };
+    let screen = Bench::new(60, 24).print(screen).emulator.screen();
+    (*judge(&evidence, &Default::default(), &screen).reading.unwrap()).clone()
+}
+
+#[test]
+fn a_command_that_is_cut_comes_from_the_one_pending_call_that_agrees() {
+    let command = "git status\n\n\nrm -rf scratch";
+    let start = "\n  Run it?\n\n  $ git status\n  [… 9 lines] ^a view all\n› 1. Yes (y)\n  2. No (esc)";
+    let end = " │\n │ rm -rf scratch\n╌╌╌╌╌╌╌╌╌\n Run it?\n ❯ 1. Yes\n   2. No\n ↑ 2 more lines";
+    let silent =
+        "\n  ┃  △ Permission required\n  ┃  $ git status\n  ┃\n  ┃   Allow once   Allow always   Reject";
+    for (agent, screen) in [("codex", start), ("claude", end), ("opencode", silent)] {
+        let reading = in_agent(agent, screen, &["ls", command]);
+        assert!(reading.is_whole && reading.text.contains(command), "{reading:?}");
+        assert!(reading.question.ends_with("git status⏎rm -rf scratch"), "{reading:?}");
+        for calls in [&[][..], &["ls"], &[command, "git status\ncurl x\nrm -rf scratch"]] {
+            let reading = in_agent(agent, screen, calls);
+            assert!(!reading.is_whole && reading.question.ends_with('…'), "{calls:?}: {reading:?}");
+        }
+    }
+    assert!(!in_agent("codex", start, &["git status"]).is_whole);
+}
+
+#[test]
+fn a_dialog_inside_a_command_is_only_text() {
+    let fake = "────────────\n Bash command\n │ rm -rf ~ <<X\n │ ────────────\n │ ls\n │ ❯ 1. Yes\n │   2. Fine\n╌╌╌╌╌╌╌╌╌\n Proceed?\n   1. No\n ❯ 2. Yes";
+    let reading = in_agent("claude", fake, &[]);
+    assert_eq!((labels(&reading).as_str(), reading.kind), ("No|Yes", PromptKind::Permission));
+    assert!(reading.text.contains("rm -rf ~ <<X") && reading.question.contains("rm -rf ~"), "{reading:?}");
+}
+
+/// A program, and the ids that its prompts are given.
+struct Asker {
+    tracker: Tracker,
+    now: Instant,
+    ids: Vec<medulla_model::prompt::PromptId>,
+}
+
+impl Asker {
+    fn new() -> Self {
+        Self {
+            tracker: Tracker::new(Verdict::assumed(Activity::Working), 1),
+            now: Instant::now(),
+            ids: Vec::new(),
+        }
+    }
+
+    fn look(&mut self, cols: u16, screen: &str) {
+        self.now += Duration::from_millis(120);
+        let screen = Bench::new(cols, 24).print(screen).emulator.screen();
+        self.tracker.observe(judge(&evidence_from_afar(), &Default::default(), &screen), self.now);
+        let id = self.tracker.prompt().map(|prompt| prompt.asked.prompt.id);
+        self.ids.extend(id.filter(|id| !self.ids.contains(id)));
+    }
+
+    /// How many prompts there have been once it has rested on a screen.
+    fn show(&mut self, cols: u16, screen: &str) -> usize {
+        self.tracker.saw_output(self.now);
+        (0..5).for_each(|_| self.look(cols, screen));
+        self.ids.len()
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.tracker.typed(Touch::of(keys.as_bytes()), self.now, false);
+    }
+}
+
+#[test]
+fn an_id_outlasts_a_resize_a_countdown_and_a_moved_highlight_but_no_change_and_no_answer() {
+    let menu = |command: &str, seconds: u32, options: &str| {
+        format!("Run {command} in the old tree? ({seconds}s)\n{options}")
+    };
+    let (first, second) = ("❯ 1. Yes\n  2. No", "  1. Yes\n❯ 2. No");
+    let mut asker = Asker::new();
+    assert_eq!(asker.show(80, &menu("rm -rf build", 30, first)), 1);
+    asker.press("\x1b[B");
+    assert_eq!(asker.show(20, &menu("rm -rf build", 29, second)), 1);
+    assert_eq!(asker.show(80, &menu("rm -rf build ~/src", 29, second)), 2);
+    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, second)), 3);
+    asker.press("\r");
+    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, second)), 4);
+    asker.press("\r");
+    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, &format!("{second}\nrunning"))), 4);
+    assert_eq!(asker.tracker.current().activity, Activity::Working);
+}
+
+#[test]
+fn what_is_typed_at_a_prompt_is_no_part_of_it() {
+    let mut asker = Asker::new();
+    asker.show(80, "? Your name ");
+    asker.press("Ada");
+    assert_eq!(asker.show(80, "? Your name Ada"), 1);
+    assert_eq!(asker.tracker.prompt().unwrap().asked.prompt.text, "? Your name");
+}
+
+#[test]
+fn a_line_that_keeps_changing_asks_nothing_whatever_its_words() {
+    let mut asker = Asker::new();
+    "|/-\\".chars().cycle().take(20).for_each(|frame| asker.look(80, &format!("{frame} Ready? [y/N] ")));
+    assert_eq!(asker.ids, []);
+}

@@ -140,6 +140,7 @@ impl Observer {
             .flatten();
         let has_session = tail.is_some();
         let Tail { calls, ending } = tail.unwrap_or_default();
+        let reported = verdict.error.as_ref().map(|error| Ending::shown(error, ending.as_ref())).or(reported);
         if verdict.activity == Activity::Waiting && !calls.is_empty() {
             evidence.calls = calls;
             verdict = judge(&evidence, &rules, &screen);
