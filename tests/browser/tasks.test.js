@@ -54,3 +54,18 @@ test('a waiting task shows its question, changes the title and raises a notifica
   assert.equal(await page.title(), '(1) deploy is waiting · medulla');
   assert.deepEqual(await page.evaluate(() => window.raised), [['deploy is waiting', 'Password:']]);
 });
+
+test('a prompt is shown with its options and any gap, and an unseen failure comes before a result', async (t) => {
+  const sandbox = await Sandbox.open(t);
+  await sandbox.run('broke', 'echo no disk; exit 2');
+  await sandbox.run('fine', 'true');
+  await sandbox.run('asks', 'seq 100; printf "<b>\\n\\n\\n\\n\\n"; read -p "Delete those? [y/N] "');
+  const page = await visit(t, await sandbox.share('--all'));
+  await sees(page, '#tasks a', /broke.*exited 2, new.*no disk/);
+  await sees(page, '#tasks a', /fine.*exited 0, new/);
+  await page.locator('#tasks a', { hasText: 'waiting' }).click();
+  await sees(page, '#question-text', /<b>\s\(4 blank lines\)\sDelete those/);
+  await sees(page, '#question-cut', 'may be missing');
+  assert.deepEqual(await page.locator('#question-options li').allTextContents(), ['Yes', 'No']);
+  assert.deepEqual(await page.locator('#tasks .name').allTextContents(), ['asks', 'broke', 'fine']);
+});

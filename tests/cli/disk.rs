@@ -18,7 +18,7 @@ fn pruning_frees_the_space_and_leaves_no_text() {
     sandbox.run("live", "echo kept; gate");
     sandbox.log_of("old", "echo xyzzy; head -c 4000000 /dev/urandom | base64; echo xyzzy");
     let has_text = || database(&sandbox).windows(5).any(|bytes| bytes == b"xyzzy");
-    assert!(has_text() && sandbox.json(&["ls", "--size"])[1]["bytes"].as_u64().unwrap() > 4_000_000);
+    assert!(has_text() && sandbox.json(&["ls", "--size"])[0]["bytes"].as_u64().unwrap() > 4_000_000);
 
     sandbox.error(2, &["prune"]);
     assert!(sandbox.error(2, &["prune", "--older-than", "30"]).contains("unit"));

@@ -67,7 +67,7 @@ fn run(seed: u64, askings: usize) {
     let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
     sandbox.run("t", &format!("{}; stty sane; clear; sleep 600", asker(&mut random, askings)));
     let log = || fs::read_to_string(sandbox.path().join("askings")).unwrap_or_default();
-    let mut terminal = Viewer::start(&sandbox, &["attach", "-i", "t"], 80, 25);
+    let terminal = Viewer::start(&sandbox, &["attach", "-i", "t"], 80, 25);
     terminal.until_shown("detaches");
     let (known, pause, is_over) = (Mutex::default(), RwLock::new(()), AtomicBool::new(false));
     scope(|threads| {

@@ -32,7 +32,7 @@ fn every_reading_command_takes_a_remote_and_names_never_mix() {
     cloud.open_gate();
     assert_eq!(here.ok(&["wait", "cloud:build", "--for", "waiting"]), "waiting\n");
 
-    assert_eq!(names(&here, &[]), ["cloud:build", "desk:build", "build"]);
+    assert_eq!(names(&here, &[]), ["cloud:build", "build", "desk:build"]);
     assert_eq!(
         (names(&here, &["DESK"]), names(&here, &["--local"])),
         (vec!["desk:build".into()], vec!["build".into()])

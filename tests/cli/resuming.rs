@@ -143,7 +143,7 @@ fn a_parked_agent_wakes_once_and_keeps_every_message() {
     assert_eq!(starts(&sandbox), "--model big a prompt first\n--resume one --model big first\n");
 
     let viewer = Viewer::start(&sandbox, &["attach", "-i", "a"], 80, 25);
-    viewer.until_shown(" idle ");
+    viewer.until_shown(" idle");
     stays_awake();
     drop(viewer);
     reach(&sandbox, "a", "parked");

@@ -123,7 +123,7 @@ fn the_notify_command_runs_once_for_each_event_even_across_a_crash() {
     sandbox.ok(&["send", "t", "y"]);
     let expected = "notification|t|||$(touch ~/run)\nstate|t|waiting||Sure?\nexit|t|exited|3|\n";
     assert_eq!(until_contains("exit", told), expected);
-    for ending in [" t says: $(touch ~/run)\n", " t waiting: Sure?\n", " t exited 3\n"] {
+    for ending in [" t says: $(touch ~/run)\n", " t waiting: Sure?\n", " t exited 3: Sure? y\n"] {
         assert!(follower.line().ends_with(ending));
     }
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::{Map, from_str};
+
 use crate::support::*;
 
 fn releases() -> PathBuf {
@@ -24,6 +26,22 @@ fn reach_through(sandbox: &mut Sandbox, relay: &Relay) {
     sandbox.set("MEDULLA_INBOX_WS", "0");
 }
 
+/// Some output, without any JSON fields that have been added since it was `expected`.
+fn as_then(output: &str, expected: &str) -> String {
+    let older = |(line, then): (&str, &str)| match (from_str::<Map<_, _>>(line), from_str::<Map<_, _>>(then))
+    {
+        (Ok(now), Ok(fields)) if fields.iter().all(|(name, value)| now.get(name) == Some(value)) => {
+            then.to_owned()
+        }
+        _ => line.to_owned(),
+    };
+    output
+        .split_inclusive('\n')
+        .zip(expected.split_inclusive('\n').chain(std::iter::repeat("")))
+        .map(older)
+        .collect()
+}
+
 /// Each directory has a `home` as a release left it, and in `expected.txt`, commands with what they printed.
 #[test]
 fn the_homes_of_earlier_releases_open_whole() {
@@ -35,7 +53,7 @@ fn the_homes_of_earlier_releases_open_whole() {
         for case in cases.split("$ medulla ") {
             let (command, expected) = case.split_once('\n').unwrap();
             let arguments: Vec<_> = command.split(' ').collect();
-            assert_eq!(sandbox.ok(&arguments), expected, "{release:?}: {command}");
+            assert_eq!(as_then(&sandbox.ok(&arguments), expected), expected, "{release:?}: {command}");
         }
     }
 }

@@ -58,20 +58,21 @@ fn arguments_and_paths_need_not_be_utf8_or_short() {
 }
 
 #[test]
-fn ls_describes_live_tasks_and_then_ended_ones() {
+fn ls_describes_an_unseen_result_and_then_live_tasks() {
     let sandbox = Sandbox::new();
     sandbox.log_of("ended", "echo hi");
     assert_eq!([(); 2].map(|()| sandbox.ok(&["run", "sleep", "600"])), ["sleep\n", "sleep-2\n"]);
     let table = sandbox.ok(&[]);
     let starts: Vec<_> = table.lines().map(|line| line[..17].trim_end()).collect();
-    assert_eq!(starts, ["NAME     STATE", "sleep    working", "sleep-2  working", "ended    exited 0"]);
+    assert_eq!(starts, ["NAME     STATE", "ended    exited 0", "sleep    working", "sleep-2  working"]);
 
     let task = sandbox.task("sleep");
     let expected = json!({
         "id": task["id"], "name": "sleep", "state": "working", "question": null, "agent": null, "pid": task["pid"],
         "exit_code": null, "signal": null, "command": ["sleep", "600"], "cwd": sandbox.path(), "cols": 120,
         "rows": 30, "parent": null, "created_at": task["created_at"], "rev": 1,
-        "state_since": task["state_since"], "shared": false, "viewers": 0,
+        "state_since": task["state_since"], "shared": false, "viewers": 0, "prompt": null, "outcome": null,
+        "summary": null, "unseen": false, "turns": 0, "directory": sandbox.path(), "branch": null,
     });
     assert_eq!(task, expected);
     assert!(sandbox.processes("sleep 600").contains(&(task["pid"].as_u64().unwrap() as u32)));

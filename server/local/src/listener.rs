@@ -1,6 +1,7 @@
 //! A daemon's end of its socket.
 
 use std::fs;
+use std::mem::ManuallyDrop;
 use std::os::unix::fs::MetadataExt;
 
 use anyhow::{Context, Result, ensure};
@@ -19,7 +20,8 @@ pub struct Listener {
     socket: UnixListener,
     inode: u64,
     asked_to_rebind: Signal,
-    claim: Claim,
+    /// It lasts until the process has gone, or a successor could open the database while that is still being closed.
+    claim: ManuallyDrop<Claim>,
 }
 
 /// A listener, as its process's next program finds it. The names of the fields must stay.
@@ -43,7 +45,7 @@ impl Listener {
     pub fn bind(home: &Home, daemon: Daemon) -> Result<Self> {
         // Whoever holds the claim may be signalled, so the handler comes first.
         let asked_to_rebind = signal(SignalKind::user_defined1())?;
-        let claim = Claim::take(home, daemon)?;
+        let claim = ManuallyDrop::new(Claim::take(home, daemon)?);
         let (socket, inode) = bind(home, daemon)?;
         Ok(Self { home: home.clone(), daemon, socket, inode, asked_to_rebind, claim })
     }
@@ -66,10 +68,10 @@ impl Listener {
             socket: UnixListener::from_std(handed.socket.inherit()?.into())?,
             inode: handed.inode,
             asked_to_rebind: signal(SignalKind::user_defined1())?,
-            claim: Claim {
+            claim: ManuallyDrop::new(Claim {
                 lock_file: handed.lock_file.inherit()?.into(),
                 home_directory: handed.home_directory.inherit()?.into(),
-            },
+            }),
         })
     }
 

@@ -24,7 +24,10 @@ function placeOf({ cwd, directory, branch }) {
  * @param {string} text
  */
 function readable(text) {
-  const counted = text.replace(/\n(?:[^\S\n]*\n){3,}/g, (run) => `\n(${run.split('\n').length - 2} blank lines)\n`);
+  const counted = text.replace(
+    /\n(?:[^\S\n]*\n){3,}/g,
+    (run) => `\n(${run.split('\n').length - 2} blank lines)\n`,
+  );
   return counted.split('\n').map(printable).join('\n');
 }
 

@@ -76,9 +76,15 @@ export function stateBadge(task) {
     if (tag === 'signal' || value !== 0) tone = 'failed';
   }
   if (outcome === 'killed') [word, tone] = [outcome, 'exited'];
-  else if (outcome && (state.tag !== 'exited' || (hasFailed(task) && tone !== 'failed'))) word += `, ${outcome}`;
+  else if (outcome && (state.tag !== 'exited' || (hasFailed(task) && tone !== 'failed')))
+    word += `, ${outcome}`;
   if (hasFailed(task)) tone = 'failed';
-  return element('span', `state ${tone}`, unseen ? `${word}, new` : word, element('small', '', ' · ', age(stateSince)));
+  return element(
+    'span',
+    `state ${tone}`,
+    unseen ? `${word}, new` : word,
+    element('small', '', ' · ', age(stateSince)),
+  );
 }
 
 /** @param {TaskInfo} task */

@@ -1,7 +1,21 @@
 // Tasks and grants, as `medulla_model::task` and `medulla_model::share` define them.
 
 import { checked, unit } from './codec.js';
-import { bool, choice, list, oneOf, open, option, pair, string, struct, u8, u16, u32, u64 } from './msgpack.js';
+import {
+  bool,
+  choice,
+  list,
+  oneOf,
+  open,
+  option,
+  pair,
+  string,
+  struct,
+  u8,
+  u16,
+  u32,
+  u64,
+} from './msgpack.js';
 import { checkedSize } from './screen.js';
 
 /** @import { Value } from './codec.js' */

@@ -70,7 +70,11 @@ pub fn wording(view: &ScreenText<'_>, kind: PromptKind, setting: &Setting<'_>) -
     let line = view.line_question();
     let last = view.rows.iter().rposition(|row| !is_decoration(row)).unwrap_or(0);
     let above = context::above(view, view.line_start(last), Some(&line), setting.earlier);
-    let mut lines: Vec<_> = above.text.lines().chain([line.as_str()]).collect();
+    let blanks = view.rows[..view.line_start(last)]
+        .iter()
+        .rev()
+        .take_while(|row| row.is_empty() && !above.text.is_empty());
+    let mut lines: Vec<_> = above.text.lines().chain(blanks.map(|_| "")).chain([line.as_str()]).collect();
     if kind == PromptKind::Text {
         lines.drain(..lines.len().saturating_sub(CONTEXT_LINES));
     }
@@ -79,6 +83,6 @@ pub fn wording(view: &ScreenText<'_>, kind: PromptKind, setting: &Setting<'_>) -
     Wording {
         text: lines.join("\n"),
         is_whole: above.is_whole || kind != PromptKind::Permission,
-        ..Wording::plain(if setting.is_reported { setting.headline } else { &line })
+        ..Wording::plain(setting.headline)
     }
 }
