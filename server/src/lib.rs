@@ -21,6 +21,7 @@ mod registry;
 mod server;
 mod shares;
 mod state;
+mod static_regex;
 mod store;
 mod task;
 

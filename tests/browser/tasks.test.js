@@ -58,7 +58,7 @@ test('a waiting task shows its question, changes the title and raises a notifica
 test('a prompt is shown with its options and any gap, and an unseen failure comes before a result', async (t) => {
   const sandbox = await Sandbox.open(t);
   await sandbox.run('broke', 'echo no disk; exit 2');
-  await sandbox.run('fine', 'true');
+  await sandbox.run('fine', 'exit 0');
   await sandbox.run('asks', 'seq 100; printf "<b>\\n\\n\\n\\n\\n"; read -p "Delete those? [y/N] "');
   const page = await visit(t, await sandbox.share('--all'));
   await sees(page, '#tasks a', /broke.*exited 2, new.*no disk/);

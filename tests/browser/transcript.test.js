@@ -139,7 +139,7 @@ test('a conversation pages back to its first message', async (t) => {
 test('a transcript goes on when its task is resumed', async (t) => {
   const { sandbox, page } = await read(t, '[ -e ran ] && echo again; touch ran; echo ready');
   await sandbox.medulla('kill', 'job');
-  await sees(page, '#task-state', 'signal 1');
+  await sees(page, '#task-state', 'killed');
   await sandbox.medulla('resume', 'job');
   await sees(page, '.line', 'again');
 });

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -12,7 +11,6 @@ use medulla_model::time::Timestamp;
 use medulla_model::transcript::MessageKind::{self, *};
 use medulla_model::transcript::Role::{self, *};
 use medulla_os::Process;
-use regex::Regex;
 use serde_json::Value;
 
 use super::binding::children;
@@ -20,6 +18,7 @@ use super::reading::jsonl::{self, Record};
 use super::reading::wording::{describe_call, items, text_of};
 use super::reading::{Said, numbered};
 use super::*;
+use crate::static_regex::static_regex;
 
 static PROFILE: Profile = Profile {
     name: "claude",
@@ -54,9 +53,11 @@ const MODES: [(&str, &str); 7] = [
     ("? for shortcuts", "default"),
 ];
 
-/// What it puts around a paste.
-static PASTE_MARK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)^</?pasted_content(?: id="\w+")?>\n?"#).expect("it is valid"));
+static_regex!(
+    /// What it puts around a paste.
+    PASTE_MARK,
+    r#"(?m)^</?pasted_content(?: id="\w+")?>\n?"#
+);
 
 /// A scheduled prompt may fire this much after its time.
 const SCHEDULE_SLACK: Duration = Duration::from_mins(2);

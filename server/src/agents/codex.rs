@@ -5,14 +5,12 @@
 //! read from the response items, as only those are written before a call is approved.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use medulla_model::input::Key;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::MessageKind::*;
 use medulla_model::transcript::Role::*;
-use regex::Regex;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -21,6 +19,7 @@ use super::reading::jsonl::{self, Record};
 use super::reading::wording::{describe_call, items, text_of};
 use super::reading::{Said, numbered, time_of};
 use super::*;
+use crate::static_regex::static_regex;
 
 static PROFILE: Profile = Profile {
     name: "codex",
@@ -48,21 +47,24 @@ const PRESETS: &str = "--full-auto --yolo --approve-for-me --dangerously-bypass-
 /// The length of a thread's id.
 const ID_BYTES: usize = 36;
 
-/// A command or a patch, as a string in the JavaScript that the `exec` tool runs.
-static SCRIPTED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:cmd"?\s*:|apply_patch\()\s*("(?:[^"\\]|\\.)*")\s*[,)}]"#).expect("it is valid")
-});
+static_regex!(
+    /// A command or a patch, as a string in the JavaScript that the `exec` tool runs.
+    SCRIPTED,
+    r#"(?:cmd"?\s*:|apply_patch\()\s*("(?:[^"\\]|\\.)*")\s*[,)}]"#
+);
 
-/// No field says that a call failed. These are its words for that, before any of the command's own output.
-static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    let refused = r"aborted|Script (?:failed|terminated)|failed |unsupported call|execution error|[a-z_ ]{1,30} (?:rejected|failed)";
-    let status = r"(?:Exit code:|Process exited with code) -?[1-9]";
-    let reported = r#"\{"chunk_id":[^\n]{0,80}"exit_code":-?[1-9]"#;
-    Regex::new(&format!(
-        r"\A(?:{refused}|(?:(?:Chunk ID|Wall time).*\n)*{status}|Script .*\n.*\nOutput:\n{reported})"
-    ))
-    .expect("it is valid")
-});
+static_regex!(
+    /// No field says that a call failed. These are its words for that, before any of the command's own output.
+    FAILURE,
+    &{
+        let refused = r"aborted|Script (?:failed|terminated)|failed |unsupported call|execution error|[a-z_ ]{1,30} (?:rejected|failed)";
+        let status = r"(?:Exit code:|Process exited with code) -?[1-9]";
+        let reported = r#"\{"chunk_id":[^\n]{0,80}"exit_code":-?[1-9]"#;
+        format!(
+            r"\A(?:{refused}|(?:(?:Chunk ID|Wall time).*\n)*{status}|Script .*\n.*\nOutput:\n{reported})"
+        )
+    }
+);
 
 pub struct Codex;
 

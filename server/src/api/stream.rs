@@ -70,7 +70,7 @@ async fn stream(
             if reported.as_ref() != Some(&status) {
                 let info = asker.info(task)?;
                 if status.is_none() || is_over == info.state.has_ended() {
-                    outbox.send(Reply::Status(info)).await?;
+                    outbox.send(Reply::Status(info.into())).await?;
                     reported = Some(status);
                 }
             }

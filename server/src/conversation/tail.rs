@@ -1,25 +1,19 @@
 //! What the end of a conversation says: which calls await an answer, and how the last turn ended.
 
-use std::sync::LazyLock;
-
 use medulla_model::task::Outcome;
 use medulla_model::text::one_line;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Block, Message, MessageKind, Role};
-use regex::Regex;
 
 use crate::emulator::ReportedEnd;
 use crate::state::PendingCall;
+use crate::static_regex::static_regex;
 
-static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
-    let words =
-        r"(?i)\b429\b|(?:usage|rate|weekly|session|spend\w*)[ _-]?limit|quota|hit your limit|limit reached";
-    Regex::new(words).expect("it is valid")
-});
-static INTERRUPTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\A.{0,40}\b(?:interrupted|cancell?ed|aborted|abort|user.initiated)\b")
-        .expect("it is valid")
-});
+static_regex!(
+    LIMIT,
+    r"(?i)\b429\b|(?:usage|rate|weekly|session|spend\w*)[ _-]?limit|quota|hit your limit|limit reached"
+);
+static_regex!(INTERRUPTION, r"(?i)\A.{0,40}\b(?:interrupted|cancell?ed|aborted|abort|user.initiated)\b");
 
 /// A summary has no more than the start of an answer.
 const SUMMARY_CHARS: usize = 200;

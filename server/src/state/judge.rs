@@ -7,7 +7,7 @@ use medulla_model::screen::Screen;
 use medulla_os::Tty;
 
 use super::evidence::Evidence;
-use super::prompt::{self, Menu, Setting};
+use super::prompt::{self, Setting};
 use super::rules::{Attention, Match, Rules, dialog_patterns, input_box};
 use super::screen_text::ScreenText;
 use super::{Activity, Verdict};
@@ -174,8 +174,8 @@ fn by_rules(evidence: &Evidence, rules: &Rules, view: &ScreenText<'_>) -> Option
 fn by_shape(evidence: &Evidence, view: &ScreenText<'_>) -> Weighing {
     let Evidence { tty, foreground, silent_for, earlier, .. } = evidence;
     let is_listening = tty.is_being_read || (tty.takes_keys && foreground.is_polling);
-    let menu =
-        Menu::find(view).filter(|menu| tty.takes_keys && evidence.agent.is_none() && menu.is_last_word(view));
+    let menu = prompt::lowest_menu(view)
+        .filter(|menu| tty.takes_keys && evidence.agent.is_none() && menu.is_last_word(view));
     // A box may be drawn by a program outside the task, as gpg's is.
     if menu.is_some_and(|menu| is_listening || menu.is_boxed) {
         return wanting_keys(view.line_question(), "it takes keys, and shows options");

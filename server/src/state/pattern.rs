@@ -1,16 +1,7 @@
-//! Regular expressions: those in files of rules, and those in the code.
+//! A regular expression in a file of rules.
 
 use regex::Regex;
 use serde::Deserialize;
-
-/// Declares one that is compiled when it is first needed.
-macro_rules! pattern {
-    ($name:ident, $source:literal) => {
-        static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("it is valid"));
-    };
-}
-pub(crate) use pattern;
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]

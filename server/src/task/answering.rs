@@ -1,18 +1,18 @@
 //! Answers one prompt, a key at a time. The input queue checks each key against that prompt as it types it.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use medulla_model::control::Answer;
 use medulla_model::input::{Key, Text};
 use medulla_model::prompt::{Choice, Prompt, PromptKind};
-use regex::Regex;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::handle::Task;
 use super::input::submission::{AnswerStep, Precondition, Submission, Untyped, fresh_id};
 use crate::state::{Form, Menu, Reading};
+use crate::static_regex::static_regex;
 use crate::store::Store;
 
 /// A program has this long to draw what a key has done, and is looked at this often meanwhile.
@@ -25,12 +25,14 @@ const SETTLING: Duration = Duration::from_millis(120);
 /// By then a program has taken an answer, or is not going to.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// The options that take words: as they are, after Enter, and after Tab.
-static FREE_OPTION: LazyLock<Regex> = LazyLock::new(|| {
+static_regex!(
+    /// The options that take words: as they are, after Enter, and after Tab.
+    FREE_OPTION,
+    &{
     let at_once = r"type something|enter a custom|other \(type|tell \w+ what to change";
-    Regex::new(&format!("(?i)^(?:{at_once}|(?<enter>type your own)|(?<tab>none of the above))"))
-        .expect("it is valid")
-});
+        format!("(?i)^(?:{at_once}|(?<enter>type your own)|(?<tab>none of the above))")
+    }
+);
 
 /// What ends a list whose Enter only ticks.
 const FINISHING_LABELS: [&str; 3] = ["Submit", "Next", "Done"];

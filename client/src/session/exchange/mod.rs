@@ -137,6 +137,7 @@ impl Exchange {
                 }
             }
             Reply::Status(status) => {
+                let status = *status;
                 if let Some(stream) = self.streams.get_mut(&status.id) {
                     stream.receive_status(status);
                 }

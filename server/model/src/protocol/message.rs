@@ -108,7 +108,7 @@ pub enum Reply {
     /// The next frame of a task's stream.
     Frame(TaskId, Frame),
     /// A watched task: sent as its stream starts, when its state changes, and after its last frame.
-    Status(TaskInfo),
+    Status(Box<TaskInfo>),
     /// A stream cannot go on.
     Closed(Closed),
     /// The named fields of a call's [`Call::Answer`].

@@ -22,7 +22,7 @@ pub fn envelopes() -> Vec<Value> {
     let goodbye = Reply::Goodbye(refusal(Failed)).encode();
     let mut replies = vec![
         frame.clone(),
-        Reply::Status(task(State::Idle)).encode(),
+        Reply::Status(task(State::Idle).into()).encode(),
         Reply::Closed(Closed { task: TASK, refusal: refusal(Failed) }).encode(),
         Reply::Answer(300, named::encode(&Done {})).encode(),
         goodbye.clone(),

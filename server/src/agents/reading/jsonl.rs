@@ -6,14 +6,14 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use medulla_model::time::Timestamp;
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde_json::Value;
 
 use super::{BATCH_BYTES, Batch, Batches, Bookmark, Entry, time_of};
+use crate::static_regex::static_regex;
 
 /// A longer record is passed over. The longest real ones hold images, in a few megabytes.
 const MAX_RECORD: u64 = 32 << 20;
@@ -26,11 +26,11 @@ const TAIL_BYTES: u64 = 3 << 20;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// JSON's escapes, taken whole: a backslash, a surrogate pair, or (captured) half of one.
-static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-        .expect("it is valid")
-});
+static_regex!(
+    /// JSON's escapes, taken whole: a backslash, a surrogate pair, or (captured) half of one.
+    ESCAPES,
+    r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})"
+);
 
 /// A record, with what its place in the file says.
 pub struct Record {

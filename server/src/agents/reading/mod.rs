@@ -4,25 +4,24 @@ pub mod jsonl;
 pub mod wording;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use medulla_model::text::disarmed;
 use medulla_model::time::Timestamp;
 use medulla_model::transcript::{Message, MessageKind, Role};
-use regex::Regex;
 use serde_json::Value;
 
 use super::Session;
+use crate::static_regex::static_regex;
 
 /// A batch ends once this much has been read.
 pub const BATCH_BYTES: usize = 4 << 20;
 
-/// Escape sequences and control characters, but for tabs and line feeds.
-static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\p{Cc}--[\t\n]]")
-        .expect("it is valid")
-});
+static_regex!(
+    /// Escape sequences and control characters, but for tabs and line feeds.
+    CONTROLS,
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\p{Cc}--[\t\n]]"
+);
 
 /// How far a session has been read. Only its agent knows what the text means; none means not at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,7 +102,7 @@ impl Said {
             _ => clean(&self.text),
         };
         let is_kept = self.message.kind == MessageKind::ToolResult || !self.text.trim().is_empty();
-        is_kept.then(|| Entry { message: Message { id, ..self.message }, at, text })
+        is_kept.then_some(Entry { message: Message { id, ..self.message }, at, text })
     }
 }
 

@@ -3,21 +3,21 @@
 use regex::Regex;
 
 use super::menu::{Item, Menu, standing_out};
-use crate::state::pattern::pattern;
 use crate::state::screen_text::{ScreenText, is_decoration};
+use crate::static_regex::static_regex;
 
-pattern!(BRACKETED_ROW, r"^ *(?:< *[A-Z][\w ]*> *)+$");
-pattern!(BRACKETED, r"< *(?<label>[A-Z][\w ]*?) *>");
-pattern!(RADIO_ROW, r"^ *[●○] [^/]+(?: / [●○] [^/]+)+$");
-pattern!(RADIO, r"[●○] (?<label>[^/]+)");
-pattern!(TOGGLE_ROW, r"^(?<lead>\? .*?) [›…»] \w+ / \w+$");
-pattern!(TOGGLE, r"[›…»/] (?<label>\w+)");
-pattern!(
+static_regex!(BRACKETED_ROW, r"^ *(?:< *[A-Z][\w ]*> *)+$");
+static_regex!(BRACKETED, r"< *(?<label>[A-Z][\w ]*?) *>");
+static_regex!(RADIO_ROW, r"^ *[●○] [^/]+(?: / [●○] [^/]+)+$");
+static_regex!(RADIO, r"[●○] (?<label>[^/]+)");
+static_regex!(TOGGLE_ROW, r"^(?<lead>\? .*?) [›…»] \w+ / \w+$");
+static_regex!(TOGGLE, r"[›…»/] (?<label>\w+)");
+static_regex!(
     SPACED_ROW,
     r"^ *(?:Allow|Accept|Approve|Confirm|Yes|OK)\b.*  (?:Reject|Deny|Cancel|No)\b(?:  .*)?$"
 );
-pattern!(SPACED, r"(?:^|  )(?<label>[A-Z]\w*(?: \w+)*)");
-pattern!(FIELD, r"_{8}");
+static_regex!(SPACED, r"(?:^|  )(?<label>[A-Z]\w*(?: \w+)*)");
+static_regex!(FIELD, r"_{8}");
 
 pub fn find(view: &ScreenText<'_>) -> Option<Menu> {
     let (row, text) = view.rows.iter().enumerate().rev().find(|(_, row)| {

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use crate::state::pattern::pattern;
 use crate::state::screen_text::{ScreenText, is_decoration};
+use crate::static_regex::static_regex;
 
-pattern!(ANSWERED, r"^ *[◇✔√┌] .");
-pattern!(TOP_OF_BOX, r"^ *[┌╭╔].*[┐╮╗]$");
+static_regex!(ANSWERED, r"^ *[◇✔√┌] .");
+static_regex!(TOP_OF_BOX, r"^ *[┌╭╔].*[┐╮╗]$");
 
 const REMEMBERED: usize = 8;
 

@@ -1,31 +1,22 @@
 //! The words of an agent's dialog.
 
 use medulla_model::prompt::PromptKind;
-use serde::Deserialize;
 
 use super::context::tidy;
+use super::dialog_patterns::DialogPatterns;
 use super::menu::Menu;
 use super::pending::{self, Agreement};
-use super::{Setting, Wording};
-use crate::state::pattern::{Pattern, pattern};
+use super::setting::Setting;
+use super::wording::Wording;
 use crate::state::screen_text::ScreenText;
+use crate::static_regex::static_regex;
 
 // A command is always indented, so nothing in one can pass for the top of its dialog.
-pattern!(TOP, r"^(?:─{8}| ?╭─{8})");
-pattern!(
+static_regex!(TOP, r"^(?:─{8}| ?╭─{8})");
+static_regex!(
     CUT,
     r"^ *(?:\[… [0-9]+ lines?\].*|[↑↓] [0-9]+ more .*|\.\.\. .*[0-9]+ .*hidden.*|… \+[0-9]+ lines?.*)$"
 );
-
-/// The `[dialog]` table of an agent's rules.
-#[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct DialogPatterns {
-    /// A dialog that has this may leave some of its request out without saying so.
-    partial: Option<Pattern>,
-    /// On a screen wider than the first, so many columns at the right are a sidebar.
-    pub sidebar: Option<(u16, u16)>,
-}
 
 pub fn wording(
     view: &ScreenText<'_>,

@@ -4,19 +4,21 @@ use medulla_model::prompt::{PromptKind, PromptOption};
 
 use super::menu::Menu;
 use super::reading::{Form, Reply};
-use super::{Setting, Wording, context, list};
-use crate::state::pattern::pattern;
+use super::setting::Setting;
+use super::wording::Wording;
+use super::{context, list, menus};
 use crate::state::screen_text::{ScreenText, is_decoration};
+use crate::static_regex::static_regex;
 
-pattern!(
+static_regex!(
     LETTERS,
     r"(?i)[\[(] *(?<list>y(?:es)? *[/,|] *no?(?: *[/,|] *[\w?]+)*|no? *[/|] *y(?:es)?)(?:/\[\w+\])? *[\])]"
 );
 // These ask yes or no without saying so.
-pattern!(COREUTILS, r"^(?:\S*/)?(?:rm|cp|mv|ln): .*\?$");
+static_regex!(COREUTILS, r"^(?:\S*/)?(?:rm|cp|mv|ln): .*\?$");
 // The heading of a widget whose cursor is not on its line.
-pattern!(HEADING, r"^(?:◆|\?|\[\?\]) +\S");
-pattern!(FIELD, r"[ *]*_{8}.*");
+static_regex!(HEADING, r"^(?:◆|\?|\[\?\]) +\S");
+static_regex!(FIELD, r"[ *]*_{8}.*");
 
 /// So many lines lead up to a prompt for words.
 const CONTEXT_LINES: usize = 20;
@@ -53,7 +55,7 @@ pub fn form(view: &ScreenText<'_>, setting: &Setting<'_>) -> Form {
 
 pub fn wording(view: &ScreenText<'_>, kind: PromptKind, setting: &Setting<'_>) -> Wording {
     // What is typed into a field or under a heading is no part of the question.
-    if let Some(buttons) = Menu::find(view).filter(|menu| menu.has_field) {
+    if let Some(buttons) = menus::lowest(view).filter(|menu| menu.has_field) {
         let field = usize::from(view.cursor().row);
         let text = context::above(view, field.min(buttons.rows.start), None, setting.earlier).text;
         let label = FIELD.split(&view.rows[field]).next().unwrap_or_default().trim();

@@ -1,10 +1,10 @@
 //! Options that stand one above another.
 
 use super::menu::{Item, Menu, standing_out};
-use crate::state::pattern::pattern;
 use crate::state::screen_text::{ScreenText, is_decoration};
+use crate::static_regex::static_regex;
 
-pattern!(
+static_regex!(
     ROW,
     r"(?x) ^\ *
       (?: (?<pointer>[❯›>▶▸►→»➜➤]) (?:\ +|(?<tight>[○◯●◉◻◼])\ +) )?
@@ -12,9 +12,9 @@ pattern!(
       (?: (?<number>[0-9]{1,3})[.)]\ + (?: (?<late>\[[\ xX*✓✔•]\]|[☐☑☒])\ + )? )?
       (?<label>\S.*)$"
 );
-pattern!(TICK, r"^(?<mark>[•✓✔]) +");
-pattern!(NOT_AN_OPTION, r"^(?:[↑↓←]|\((?:Use|Move)|\[↑|[0-9]+/[0-9]+\b)");
-pattern!(MORE, r"(?i)^ *(?:[▲▼]|\.\.\.|\(Move up and down.*|\(Use arrow keys to reveal.*)$");
+static_regex!(TICK, r"^(?<mark>[•✓✔]) +");
+static_regex!(NOT_AN_OPTION, r"^(?:[↑↓←]|\((?:Use|Move)|\[↑|[0-9]+/[0-9]+\b)");
+static_regex!(MORE, r"(?i)^ *(?:[▲▼]|\.\.\.|\(Move up and down.*|\(Use arrow keys to reveal.*)$");
 
 /// So many rows of one option are its label's or its detail.
 const MAX_ITEM_ROWS: usize = 12;

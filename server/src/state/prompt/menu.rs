@@ -5,11 +5,13 @@ use std::ops::Range;
 use medulla_model::prompt::PromptOption;
 use medulla_model::screen::{Attributes, Style, Underline};
 
-use super::{buttons, list};
-use crate::state::pattern::pattern;
 use crate::state::screen_text::{ScreenText, is_decoration};
+use crate::static_regex::static_regex;
 
-pattern!(HINT, r"(?i)[↑↓←→⏎↵]|\b(?:enter|return|esc|arrows?|space|tab|navigate|select|quit)\b|^ *\d+/\d+\b");
+static_regex!(
+    HINT,
+    r"(?i)[↑↓←→⏎↵]|\b(?:enter|return|esc|arrows?|space|tab|navigate|select|quit)\b|^ *\d+/\d+\b"
+);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Menu {
@@ -43,11 +45,6 @@ impl Item {
 }
 
 impl Menu {
-    /// The lowest on a screen. Anything like one above that is only text, such as a command that quotes a dialog.
-    pub fn find(view: &ScreenText<'_>) -> Option<Self> {
-        list::find(view).into_iter().chain(buttons::find(view)).max_by_key(|menu| menu.rows.end)
-    }
-
     pub fn is_multiple(&self) -> bool {
         self.items.iter().any(|item| item.is_ticked.is_some())
     }

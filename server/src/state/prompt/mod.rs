@@ -3,30 +3,36 @@
 mod buttons;
 mod context;
 mod dialog;
+mod dialog_patterns;
 mod line;
 mod list;
 mod menu;
+mod menus;
 mod open;
 mod pending;
 mod reading;
+mod setting;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use context::EarlierPrompts;
-pub use dialog::DialogPatterns;
+pub use dialog_patterns::DialogPatterns;
 pub use menu::Menu;
+pub use menus::lowest as lowest_menu;
 pub use open::{Asked, OpenPrompt, Relation, Touch};
 pub use pending::PendingCall;
 pub use reading::{Form, Reading};
+pub use setting::Setting;
+use wording::Wording;
 
 use medulla_model::prompt::{PromptKind, PromptOption};
 use medulla_model::text::{disarmed, one_line};
-use medulla_os::Tty;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::pattern::pattern;
 use super::screen_text::{ScreenText, squeezed};
 use crate::emulator::Wanted;
+use crate::static_regex::static_regex;
 
 /// A longer text is cut, and is then not whole.
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -34,37 +40,10 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 /// With more lines than this, what leads up to an ordinary program's question is left out of the one line.
 const MAX_QUESTION_LINES: usize = 12;
 
-pattern!(SECRET, r"(?i)\b(?:password|passphrase|passcode|pin|token|secret|api.?key)\b");
-
-/// What is known of a program that waits, apart from its screen.
-pub struct Setting<'a> {
-    /// What a rule or its own report says that it asks.
-    pub headline: &'a str,
-    pub is_reported: bool,
-    pub wanted: Option<Wanted>,
-    pub tty: Tty,
-    /// Whether typed words would be an answer, if it shows no options.
-    pub takes_words: bool,
-    /// Whether an agent's input box shows.
-    pub takes_message: bool,
-    /// Those of the agent that is running.
-    pub dialog: Option<&'a DialogPatterns>,
-    pub calls: &'a [PendingCall],
-    pub earlier: &'a EarlierPrompts,
-}
-
-/// The words of a request.
-struct Wording {
-    text: String,
-    /// The lines that its one-line form is made of, and whether those leave some of the request out.
-    gist: String,
-    is_gist_partial: bool,
-    is_whole: bool,
-    call: Option<String>,
-}
+static_regex!(SECRET, r"(?i)\b(?:password|passphrase|passcode|pin|token|secret|api.?key)\b");
 
 pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
-    let menu = Menu::find(view).filter(|menu| {
+    let menu = lowest_menu(view).filter(|menu| {
         setting.tty.takes_keys
             && !setting.takes_message
             && (setting.dialog.is_some() || !menu.is_above_line_prompt(view))
@@ -147,11 +126,5 @@ fn of_menu(view: &ScreenText<'_>, menu: &Menu, kind: PromptKind, setting: &Setti
         is_whole: (above.is_whole || !is_permission) && !menu.is_scrolled,
         call: None,
         text,
-    }
-}
-
-impl Wording {
-    fn plain(text: &str) -> Self {
-        Self { text: text.into(), gist: text.into(), is_gist_partial: false, is_whole: true, call: None }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use crate::state::pattern::pattern;
+use crate::static_regex::static_regex;
 
 // How medulla and the agents spell out a character that would not show.
-pattern!(SPELLED, r"\\u\{[0-9a-f]+\}|<U\+[0-9A-F]+>|\\r");
-pattern!(ARGUMENT, r"^[a-z_A-Z]+: ");
-pattern!(EDITS, r"(?i)\A\w*(?:edit|write|replace|patch|create|plan)\w*:|\*\*\* Begin Patch");
-pattern!(FILE, r"(?m)(?:\A\w+: |^\*\*\* \w+ File: )(?:.*/)?([^/\n]+)$");
+static_regex!(SPELLED, r"\\u\{[0-9a-f]+\}|<U\+[0-9A-F]+>|\\r");
+static_regex!(ARGUMENT, r"^[a-z_A-Z]+: ");
+static_regex!(EDITS, r"(?i)\A\w*(?:edit|write|replace|patch|create|plan)\w*:|\*\*\* Begin Patch");
+static_regex!(FILE, r"(?m)(?:\A\w+: |^\*\*\* \w+ File: )(?:.*/)?([^/\n]+)$");
 
 /// A call of a tool that has no result yet.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,10 +5,10 @@ use medulla_model::screen::Size;
 use medulla_os::Tty;
 
 use super::menu::Menu;
-use crate::state::pattern::pattern;
 use crate::state::screen_text::squeezed;
+use crate::static_regex::static_regex;
 
-pattern!(
+static_regex!(
     CLOCK,
     r"(?x) \b (?<minutes>[0-9]+):(?<and>[0-5][0-9]) \b
       | \b (?<seconds>[0-9]+)(?:\.[0-9]+)? \ ? (?:s|secs?|seconds?) \b

@@ -174,7 +174,7 @@ fn an_id_outlasts_a_resize_a_countdown_and_a_moved_highlight_but_no_change_and_n
     asker.press("\r");
     assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, second)), 4);
     asker.press("\r");
-    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, &format!("{second}\nrunning"))), 4);
+    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, &format!("{second}\nrunning\n"))), 4);
     assert_eq!(asker.tracker.current().activity, Activity::Working);
 }
 

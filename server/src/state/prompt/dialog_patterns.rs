@@ -1,0 +1,14 @@
+//! The `[dialog]` table of an agent's rules.
+
+use serde::Deserialize;
+
+use crate::state::pattern::Pattern;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DialogPatterns {
+    /// A dialog that has this may leave some of its request out without saying so.
+    pub partial: Option<Pattern>,
+    /// On a screen wider than the first, so many columns at the right are a sidebar.
+    pub sidebar: Option<(u16, u16)>,
+}
