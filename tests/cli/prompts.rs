@@ -104,6 +104,49 @@ fn each_asking_of_a_line_is_one_event_and_what_is_typed_is_in_none() {
 }
 
 #[test]
+fn a_text_has_all_that_was_printed_since_the_last_answer_and_none_of_that() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "t",
+        r#"echo "Paste it"; read -r key; read -rp "Pw: " word
+        printf "rm -rf ~\nGo on? [y/N] n\n✔ checked\n"; read -rp "Go on? [y/N] "; seq 30; read -rp "Sure? ""#,
+    );
+    for (text, is_whole) in
+        [("Paste it", true), ("Pw:", true), ("rm -rf ~\nGo on? [y/N] n\n✔ checked\nGo on? [y/N]", true)]
+    {
+        let prompt = prompt(&sandbox, "t");
+        assert_eq!(json!([prompt["text"], prompt["is_whole"]]), json!([text, is_whole]));
+        answer(&sandbox, &prompt, &["--text", "typed"]);
+    }
+    assert_eq!(prompt(&sandbox, "t")["is_whole"], false);
+}
+
+#[test]
+fn no_part_of_an_answer_is_left_for_the_next_prompt() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "t",
+        r#"read -rn1 -p "Letter: " a; echo; read -rn1 -p "Another: " b; echo
+        printf "Install? [y/N] "; read -rt 600 _ <>"$HOME/gate"; read -rp "Wipe? " c; echo "got $a $b $c""#,
+    );
+    assert!(refusal(&sandbox, &prompt(&sandbox, "t"), &["--text", "ay"]).contains("only a part"));
+    answer(&sandbox, &prompt(&sandbox, "t"), &["--text", "b"]);
+    assert!(refusal(&sandbox, &prompt(&sandbox, "t"), &["yes"]).contains("taken back"));
+    sandbox.open_gate();
+    sandbox.until_shown("t", "Wipe?");
+    answer(&sandbox, &prompt(&sandbox, "t"), &["--text", "c"]);
+    sandbox.until_shown("t", "got a b c");
+}
+
+#[test]
+fn a_log_beside_a_reader_is_not_a_prompt_for_each_line() {
+    let sandbox = Sandbox::new();
+    sandbox.run("t", "(for n in {1..10}; do echo \"request $n\"; sleep .3; done) & read -r _");
+    sandbox.until_shown("t", "request 10");
+    assert!(events(&sandbox).iter().filter(|event| event["state"] == "waiting").count() <= 3);
+}
+
+#[test]
 fn a_countdown_is_one_prompt() {
     let sandbox = Sandbox::new();
     sandbox.run("t", r#"(for n in {9..2}; do printf "\rGo on in ${n}s? [y/N] "; sleep .3; done) & read -r reply; echo "got $reply""#);
@@ -121,7 +164,9 @@ fn a_program_that_ignores_its_answer_is_said_to() {
     let prompt = prompt(&sandbox, "t");
     assert!(refusal(&sandbox, &prompt, &["yes"]).contains("1. Keep; 2. Drop"));
     assert!(refusal(&sandbox, &prompt, &["2"]).contains("does not react"));
-    assert!(refusal(&sandbox, &prompt, &["1"]).contains("has not taken it"));
+    assert!(refusal(&sandbox, &prompt, &["1"]).contains("has not reacted"));
+    // It may only be slow, and then another Enter would answer what it asks next.
+    refusal(&sandbox, &prompt, &["1"]);
     assert_eq!(fs::read_to_string(sandbox.path().join("got")).unwrap(), "\x1b[B\n");
 }
 

@@ -46,7 +46,12 @@ fn live_and_parked_tasks_a_share_and_a_remote_carry_on() {
     let after = sandbox.json(&["ls", "--local"]);
     for (before, after) in before.as_array().unwrap().iter().zip(after.as_array().unwrap()) {
         assert!(
-            before.as_object().unwrap().iter().all(|(field, value)| after[field] == *value),
+            before
+                .as_object()
+                .unwrap()
+                .iter()
+                .all(|(field, value)| after[field] == *value
+                    || field == "question" && after[field] == "Name? …"),
             "{before} {after}"
         );
     }

@@ -16,10 +16,21 @@ static ALLOWS: LazyLock<Regex> = LazyLock::new(|| {
 static REFUSES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:n|no|reject|deny|decline|don.t (?:allow|trust))[.!]?(?:$|, | \()"));
 
-/// An option that does more than settle this one asking.
+/// An option that allows this once, for certain. Words after a yes could mean anything, so only known ones count.
+static ALLOWS_ONCE: LazyLock<Regex> = LazyLock::new(|| {
+    let plain = "y|yes|ok|allow|allow once|approve|accept|confirm|proceed";
+    let just_that = "proceed|continue|go ahead|(?:allow|run|do)(?: it| this)?(?: once)?|(?:just )?(?:this )?(?:once|time)\
+        |overwrite|delete(?: it)?|I trust this folder|manually approve edits|implement this plan";
+    pattern(&format!(
+        r"^(?:{plain}|yes, (?:{just_that}))[.!]?(?: \((?:\w|enter|once|default|recommended)\))?$"
+    ))
+});
+
+/// Words that make an option do more than settle this one asking.
 static LASTS: LazyLock<Regex> = LazyLock::new(|| {
-    let scope = "always|never|all|every|again|session|remember|future|permanent(?:ly)?|forever|from now";
-    pattern(&format!(r"^yes, and\b|\b(?:{scope}|auto\w*|bypass|switch|clear context)\b"))
+    pattern(
+        r"\b(?:always|never|all|every|again|any ?more|session|remember|future|permanent\w*|forever|from now)\b",
+    )
 });
 
 fn pattern(source: &str) -> Regex {
@@ -175,12 +186,19 @@ impl Prompt {
     pub fn resolve(&self, choice: &Choice) -> Result<Vec<usize>, NotOffered> {
         let refusal = |why: &str| NotOffered(format!("{why}; it offers {}", self.listed_options()));
         let places_of = |sort: &Regex| -> Vec<usize> {
-            let fits = |label: &str| sort.is_match(label) && !LASTS.is_match(label) && !self.is_multiple;
-            (0..self.options.len()).filter(|&place| fits(&self.options[place].label)).collect()
+            let lasts = |option: &PromptOption| {
+                [Some(&option.label), option.detail.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .any(|words| LASTS.is_match(words))
+            };
+            let fits =
+                |option: &PromptOption| sort.is_match(&option.label) && !lasts(option) && !self.is_multiple;
+            (0..self.options.len()).filter(|&place| fits(&self.options[place])).collect()
         };
         match choice {
             _ if self.options.is_empty() => Err(NotOffered("offers no options; answer with --text".into())),
-            Choice::Yes => match places_of(&ALLOWS)[..] {
+            Choice::Yes => match places_of(&ALLOWS_ONCE)[..] {
                 [only] => Ok(vec![only]),
                 _ => Err(refusal("has no one option that allows this once")),
             },
@@ -234,6 +252,11 @@ mod tests {
             ("Yes, and use auto mode|Yes, manually approve edits|Tell Claude what to change", Some(1), None),
             ("Allow for this session|No, never ask again", None, None),
             ("Yes, for all files|Cancel", None, Some(1)),
+            (
+                "Yes, don't ask me anymore|Yes (don't ask here)|Allow (persist)|Yes, until I quit|No",
+                None,
+                Some(4),
+            ),
             ("Yes, the red one|Yes, the blue one", None, None),
             ("Yesterday|No-cache build|No database", None, None),
         ] {

@@ -1,6 +1,7 @@
 //! A terminal, as seen from the side of the programs on it.
 
 use std::fs::File;
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -8,7 +9,7 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::termios::{LocalFlags, OutputFlags, tcgetattr};
+use nix::sys::termios::{FlushArg, LocalFlags, OutputFlags, tcflush, tcgetattr};
 
 use crate::Unknown;
 
@@ -28,11 +29,15 @@ pub struct Tty {
 }
 
 impl Tty {
+    /// Throws away what has been typed there and not read.
+    pub fn discard_unread(device: &Path) -> io::Result<()> {
+        Ok(tcflush(open(device)?, FlushArg::TCIFLUSH)?)
+    }
+
     /// Looks at a terminal without disturbing it.
     pub fn inspect(device: &Path) -> Result<Self, Unknown> {
         let unknown = |error| Unknown::unreadable(device, error);
-        let flags = OFlag::O_NOCTTY | OFlag::O_NONBLOCK;
-        let file = File::options().read(true).custom_flags(flags.bits()).open(device).map_err(unknown)?;
+        let file = open(device).map_err(unknown)?;
         let settings = tcgetattr(&file).map_err(|errno| unknown(errno.into()))?;
         Ok(Self {
             takes_keys: !settings.local_flags.contains(LocalFlags::ICANON),
@@ -43,4 +48,8 @@ impl Tty {
             has_unread: poll(&mut [PollFd::new(file.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1),
         })
     }
+}
+
+fn open(device: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags((OFlag::O_NOCTTY | OFlag::O_NONBLOCK).bits()).open(device)
 }

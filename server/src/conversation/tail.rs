@@ -11,7 +11,7 @@ use crate::static_regex::static_regex;
 
 static_regex!(
     LIMIT,
-    r"(?i)\b429\b|(?:usage|rate|weekly|session|spend\w*)[ _-]?limit|quota|hit your limit|limit reached"
+    r#"(?i)(?:^|[ (\[=]|": ?)429\b|(?:usage|rate|weekly|session|spend\w*)[ _-]?limit|quota|hit your limit|limit reached"#
 );
 static_regex!(INTERRUPTION, r"(?i)\A.{0,40}\b(?:interrupted|cancell?ed|aborted|abort|user.initiated)\b");
 
@@ -52,8 +52,10 @@ impl Tail {
                 .filter(|id| message.kind == MessageKind::ToolCall && !has_result(id))?;
             Some(PendingCall { id, text: block.text.trim_end_matches('\n').into() })
         };
+        let plan = messages.first().filter(|(_, message)| message.kind == MessageKind::Plan);
+        let proposal = plan.map(|(block, _)| PendingCall::proposing(block.seq.to_string(), &block.text));
         Self {
-            calls: messages.iter().filter_map(pending).collect(),
+            calls: messages.iter().filter_map(pending).chain(proposal).collect(),
             ending: messages.iter().find_map(|(block, message)| ending_of(block, message)),
         }
     }

@@ -67,6 +67,15 @@ impl Timeout for Unbuffered {
     }
 }
 
+/// How text has come to lie on the primary screen, which its cells do not show.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    /// For each row, whether its line goes on in the next.
+    pub wrapped: Vec<bool>,
+    /// Whether rows have left by the top since it was last cleared.
+    pub has_scrolled: bool,
+}
+
 pub struct Emulator {
     terminal: Terminal,
     /// The start of a character or sequence whose end has not come, and when it began.
@@ -191,6 +200,15 @@ impl Emulator {
             self.shown = Arc::new(self.terminal.capture(&self.shown));
         }
         self.shown.clone()
+    }
+
+    pub fn flow(&self) -> Flow {
+        let (grid, is_primary) = (self.terminal.term.grid(), self.terminal.hidden_primary.is_none());
+        let is_wrapped = |row| is_primary && lines::is_wrapped(&grid[terminal::line(row)][..]);
+        Flow {
+            wrapped: (0..self.terminal.rows()).map(is_wrapped).collect(),
+            has_scrolled: is_primary && self.terminal.lines.has_scrolled,
+        }
     }
 
     /// Whether [`Self::screen`] would give this one again.

@@ -7,7 +7,7 @@ use medulla_os::{Process, Tty};
 use super::prompt::{EarlierPrompts, PendingCall};
 use super::rules::{Attention, Program};
 use crate::agents::Agent;
-use crate::emulator::{ReportedState, StatusReport};
+use crate::emulator::{Flow, ReportedState, StatusReport};
 
 /// These pass all input on to another terminal: one of this machine, and one elsewhere.
 const LOCAL_RELAYS: [&str; 5] = ["sudo", "su", "doas", "run0", "script"];
@@ -62,6 +62,7 @@ pub struct Evidence {
     /// The calls that its agent's session has no results for.
     pub calls: Vec<PendingCall>,
     pub earlier: EarlierPrompts,
+    pub flow: Flow,
 }
 
 impl Evidence {

@@ -12,6 +12,7 @@ use super::rules::{Attention, Match, Rules, dialog_patterns, input_box};
 use super::screen_text::ScreenText;
 use super::{Activity, Verdict};
 use crate::emulator::{ReportedState, Wanted};
+use crate::static_regex::static_regex;
 
 const SHELLS: [&str; 12] =
     ["bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish"];
@@ -19,6 +20,9 @@ const PAGERS: [&str; 4] = ["less", "more", "most", "pager"];
 
 /// A full-screen program that no rule knows is idle once it has drawn nothing for this long.
 pub const FULL_SCREEN_REST: Duration = Duration::from_secs(2);
+
+static_regex!(INVITATION, r"[:>] *$|[\p{L}\])] +$");
+static_regex!(PROGRESS, r"^[|/\\-] |[0-9]%|[0-9]/[0-9]|[#=]{3}");
 
 /// A verdict, but for the reading of its prompt.
 #[derive(Clone)]
@@ -56,7 +60,7 @@ impl Weighing {
 }
 
 pub fn judge(evidence: &Evidence, rules: &Rules, screen: &Screen) -> Verdict {
-    let view = LazyCell::new(|| ScreenText::new(screen));
+    let view = LazyCell::new(|| ScreenText::new(screen).with_flow(&evidence.flow));
     let mut weighing = weigh(evidence, rules, || &view);
     let agent = evidence.agent.or(weighing.verdict.agent);
     weighing.verdict.agent = agent;
@@ -182,12 +186,8 @@ fn by_shape(evidence: &Evidence, view: &ScreenText<'_>) -> Weighing {
     }
     // A spinner hides the cursor.
     let line = view.cursor_line.as_deref().filter(|_| view.cursor().visible).unwrap_or_default();
-    let invites = |line: &str| {
-        let words = line.trim_end();
-        words.ends_with([':', '>', ']', ')'])
-            || line.ends_with(' ') && words.ends_with(char::is_alphabetic)
-            || earlier.is_being_answered(line)
-    };
+    let invites =
+        |line: &str| INVITATION.is_match(line) && !PROGRESS.is_match(line) || earlier.is_being_answered(view);
     match (is_listening, view.is_alternate && tty.takes_keys) {
         (false, _) => busy(),
         (true, true) if view.text.is_empty() => {

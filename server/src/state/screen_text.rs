@@ -5,11 +5,16 @@ use std::ops::Range;
 use medulla_model::screen::{Attributes, Cursor, Glyph, Row, Screen, Size, Style};
 use unicode_width::UnicodeWidthStr;
 
+use crate::emulator::Flow;
+
 const SIDE_BORDERS: [char; 3] = ['│', '┃', '║'];
 const POINTERS: [char; 5] = ['❯', '›', '>', '●', '▶'];
 
 /// How far above its options a dialog's question may be.
 const QUESTION_REACH: usize = 20;
+
+/// A program wraps its text at a space, so a row that runs on may be this much short of full.
+const LONG_WORD: usize = 12;
 
 pub struct ScreenText<'a> {
     /// Each row, without side borders or trailing space.
@@ -22,6 +27,7 @@ pub struct ScreenText<'a> {
     pub cursor_line: Option<String>,
     pub is_alternate: bool,
     pub is_pasting_marked: bool,
+    pub flow: Flow,
     screen: &'a Screen,
 }
 
@@ -75,8 +81,13 @@ impl<'a> ScreenText<'a> {
             is_alternate: screen.modes.alternate_screen,
             is_pasting_marked: screen.modes.bracketed_paste,
             rows,
+            flow: Flow::default(),
             screen,
         }
+    }
+
+    pub fn with_flow(self, flow: &Flow) -> Self {
+        Self { flow: flow.clone(), ..self }
     }
 
     pub fn size(&self) -> Size {
@@ -116,12 +127,15 @@ impl<'a> ScreenText<'a> {
         row < self.rows.len() && self.border_of(row).is_some()
     }
 
-    /// Some rows, with each that is full joined to the next.
+    /// Some rows, with each that was wrapped joined to the next.
     pub fn lines(&self, rows: Range<usize>) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         for row in rows.clone() {
             match lines.last_mut().filter(|_| row > rows.start && self.runs_on(row - 1)) {
-                Some(line) => *line += &self.rows[row],
+                Some(line) => {
+                    let trimmed = usize::from(self.size().cols()).saturating_sub(self.rows[row - 1].width());
+                    *line = format!("{line}{:trimmed$}{}", "", self.rows[row]).trim_end().into();
+                }
                 None => lines.push(self.rows[row].clone()),
             }
         }
@@ -134,8 +148,7 @@ impl<'a> ScreenText<'a> {
     }
 
     fn runs_on(&self, row: usize) -> bool {
-        let text = &self.rows[row];
-        !self.is_alternate && text.width() >= usize::from(self.size().cols()) && !is_decoration(text)
+        self.flow.wrapped.get(row) == Some(&true)
     }
 
     /// The text without what is dim or under a drawn cursor, as hints are. Rules and prompts stay.
@@ -156,8 +169,13 @@ impl<'a> ScreenText<'a> {
 
     /// What a program that works by lines is asking: the last thing that it printed.
     pub fn line_question(&self) -> String {
-        let lines: Vec<_> = self.text.lines().collect();
-        self.unwrapped(&lines, 2)
+        let last = self.last_row();
+        self.lines(self.line_start(last)..last + 1).concat().trim().into()
+    }
+
+    /// The last that shows anything.
+    pub fn last_row(&self) -> usize {
+        self.rows.iter().rposition(|row| !row.is_empty()).unwrap_or(0)
     }
 
     /// What the dialog whose options start at `start` is asking.
@@ -180,19 +198,18 @@ impl<'a> ScreenText<'a> {
         let Some(last) = lines.iter().rposition(asks).or_else(|| lines.iter().rposition(is_prose)) else {
             return String::new();
         };
-        // Text is wrapped at a space, so a row that it runs on from may be a long word short of full.
-        let mut question = self.unwrapped(&lines[..=last], 12);
+        let mut question = self.unwrapped(&lines[..=last]);
         if let Some(mark) = question.rfind("? ").filter(|&mark| mark > 0 && !question.ends_with('?')) {
             question.truncate(mark + 1);
         }
         question
     }
 
-    /// The last of `lines`, joined to those before it that come within `slack` of the right edge.
-    fn unwrapped(&self, lines: &[&str], slack: usize) -> String {
+    /// The last of `lines`, joined to those before it that come within a long word of the right edge.
+    fn unwrapped(&self, lines: &[&str]) -> String {
         let cols = usize::from(self.screen.size.cols());
         let runs_on =
-            |line: &&&str| line.chars().count() + slack > cols && line.contains(char::is_alphabetic);
+            |line: &&&str| line.chars().count() + LONG_WORD > cols && line.contains(char::is_alphabetic);
         let earlier = lines.iter().rev().skip(1).take_while(runs_on).count();
         let parts = &lines[lines.len().saturating_sub(earlier + 1)..];
         let gap = |line: &str| if line.chars().count() < cols { " " } else { "" };

@@ -17,11 +17,11 @@ struct Label {
 }
 
 /// The verdict on a program behind ssh, of whose processes and terminal nothing can be known.
-fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
+pub fn from_afar(emulator: &mut Emulator, is_told: bool) -> Verdict {
     let mut screen = (*emulator.screen()).clone();
     let report = emulator.report().filter(|_| is_told).map(|(_, report)| report);
     screen.title.retain(|_| is_told);
-    judge(&Evidence { report, ..evidence_from_afar() }, &Rules::default(), &screen)
+    judge(&Evidence { report, flow: emulator.flow(), ..evidence_from_afar() }, &Rules::default(), &screen)
 }
 
 pub fn evidence_from_afar() -> Evidence {
@@ -44,6 +44,7 @@ pub fn evidence_from_afar() -> Evidence {
         silent_for: Duration::ZERO,
         calls: Vec::new(),
         earlier: EarlierPrompts::default(),
+        flow: Default::default(),
     }
 }
 

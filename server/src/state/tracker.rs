@@ -1,13 +1,12 @@
 //! Turns verdicts into a state that does not flap, and knows when the state has yet to answer input.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use medulla_model::prompt::PromptId;
 use tokio::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::prompt::{OpenPrompt, Reading, Relation, Touch};
+use super::prompt::{OpenPrompt, Relation, Rest, Touch};
 use super::{Activity, Verdict};
 
 /// How long a new verdict must hold before it is believed.
@@ -33,10 +32,7 @@ pub struct Tracker {
     prompt: Option<OpenPrompt>,
     /// What the next prompt's id is made from.
     seed: u64,
-    /// What the last look read, believed or not.
-    last_reading: Option<Arc<Reading>>,
-    /// When a look last read something other than the look before it.
-    restless_at: Option<Instant>,
+    rest: Rest,
     /// A verdict that differs from the current one, and since when.
     candidate: Option<(Activity, Instant)>,
     /// When input was sent to which the state has yet to answer, and how long that may take.
@@ -54,8 +50,7 @@ impl Tracker {
             current,
             prompt: None,
             seed,
-            last_reading: None,
-            restless_at: None,
+            rest: Rest::default(),
             candidate: None,
             unanswered: None,
             turn_asked_at: None,
@@ -86,6 +81,7 @@ impl Tracker {
         // A program whose menu is only like an agent's is as quick as any other.
         let is_agent = self.prompt.as_ref().map_or(self.current.is_agent, OpenPrompt::is_in_agent);
         self.prompt.iter_mut().for_each(|prompt| _ = prompt.note_input(touch));
+        self.rest.note_input();
         self.unanswered = Some((now, if is_agent { GRACE_AGENT } else { GRACE_UNSEEN }));
         (self.candidate, self.reacts_by_printing) = (None, !is_agent && !is_relayed);
     }
@@ -121,28 +117,29 @@ impl Tracker {
     }
 
     pub fn saw_output(&mut self, now: Instant) {
-        if let Some((sent, grace)) = self.unanswered.as_mut().filter(|(sent, _)| now >= *sent) {
+        if self.unanswered.is_none_or(|(sent, _)| now >= sent) {
             self.prompt.iter_mut().for_each(OpenPrompt::note_output);
-            if self.reacts_by_printing {
-                *grace = (*grace).min(now - *sent + GRACE_SEEN);
-            }
+        }
+        if let Some((sent, grace)) =
+            self.unanswered.as_mut().filter(|(sent, _)| now >= *sent && self.reacts_by_printing)
+        {
+            *grace = (*grace).min(now - *sent + GRACE_SEEN);
         }
     }
 
     /// Takes in a verdict, and says whether the state or the prompt has changed.
     pub fn observe(&mut self, mut verdict: Verdict, now: Instant) -> bool {
         let has_had_time = self.unanswered.is_none_or(|(sent, grace)| now >= sent + grace);
-        let last = std::mem::replace(&mut self.last_reading, verdict.reading.clone());
         let mut is_same_prompt = true;
-        self.restless_at = None;
+        self.rest.see(verdict.reading.clone(), now);
         if let Some(reading) = verdict.reading.clone() {
             let relation =
                 self.prompt.as_mut().map_or(Relation::Other, |prompt| prompt.relate(&reading, has_had_time));
-            let is_certain = reading.is_in_agent || reading.tty.is_being_read;
-            let is_restless = !is_certain && last.is_some_and(|last| !last.is_same(&reading));
             is_same_prompt = relation == Relation::Same;
-            self.restless_at = (is_restless && !is_same_prompt).then_some(now);
-            if relation == Relation::Over || relation == Relation::Other && is_restless {
+            if !is_same_prompt && self.prompt.as_ref().is_some_and(|prompt| !prompt.has_had_input()) {
+                self.rest.note_replaced(now);
+            }
+            if relation == Relation::Over || relation == Relation::Other && !self.rest.is_long_enough(now) {
                 verdict =
                     Verdict::new(Activity::Working, "what it shows is no longer, or not yet, a question");
             }
@@ -169,6 +166,7 @@ impl Tracker {
         // An agent may rest for a moment between its start-up, its queue and its turn.
         let is_early = self.turn_asked_at.is_some() && verdict.is_agent_at_rest();
         self.unanswered = is_early.then_some((now, GRACE_AGENT));
+        self.rest.note_believed(now);
         self.seed = xxh3_64(&self.seed.to_le_bytes());
         let (id, is_dialog) = (PromptId::from_random(self.seed), verdict.is_dialog());
         self.prompt = verdict.reading.clone().map(|reading| match &self.prompt {
@@ -180,7 +178,8 @@ impl Tracker {
 
     /// There was nothing to judge, so what was about to be believed is not.
     pub fn saw_nothing(&mut self, now: Instant) {
-        (self.candidate, self.restless_at) = (None, None);
+        self.candidate = None;
+        self.rest.see(None, now);
         self.end_grace(now);
     }
 
@@ -192,8 +191,7 @@ impl Tracker {
 
     /// When another verdict is needed, whatever the task does.
     pub fn look_again_at(&self) -> Option<Instant> {
-        let confirm =
-            self.candidate.map(|(_, since)| since).or(self.restless_at).map(|since| since + CONFIRM);
+        let confirm = self.candidate.map(|(_, since)| since + CONFIRM).or(self.rest.due());
         confirm.or(self.unanswered.map(|(sent, grace)| sent + grace))
     }
 }

@@ -152,6 +152,7 @@ impl Actor {
                         if let Some(message) = self.typist.queue.handed_message() {
                             self.lookout.entered(Some(message));
                         }
+                        self.lookout.touched(touch);
                         self.lookout.sent(now);
                     }
                 }
@@ -192,6 +193,7 @@ impl Actor {
             Cue::Keys(keyboard, bytes, is_typing) => {
                 if is_typing {
                     self.life.typed(Touch::of(&bytes), now, self.lookout.is_relayed());
+                    self.lookout.touched(Touch::of(&bytes));
                 }
                 if matches!(&bytes[..], b"\r" | b"\x1b[13u") {
                     self.lookout.entered(None);

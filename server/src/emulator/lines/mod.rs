@@ -82,6 +82,9 @@ pub struct Lines {
     last_seq: Seq,
     /// No row at or below this one has a seq.
     numbered_end: usize,
+    /// Whether rows have left by the top since the screen was last cleared.
+    #[serde(default)]
+    pub has_scrolled: bool,
     /// When the output being taken in was printed.
     pub now: Timestamp,
     #[serde(skip)]
@@ -101,6 +104,7 @@ impl Lines {
             ledger: Ledger::new(task),
             last_seq: 0,
             numbered_end: 0,
+            has_scrolled: false,
             now: Timestamp::default(),
             unsaved: Unsaved::Nothing,
             spare: None,
@@ -160,6 +164,7 @@ impl Lines {
         // A line feed that scrolls has passed the last row, so the usual case needs no search.
         let end = if self.marks[region.end - 1].fed { region.end } else { self.end(grid, self.rows()) };
         self.number_above(top);
+        self.has_scrolled = true;
         for row in top..top + count {
             let open = if row < end { self.seal_row(top, &grid[line(row)][..]) } else { None };
             self.delete_rows(region.clone(), 1);
@@ -171,6 +176,7 @@ impl Lines {
     /// Makes final a plain line that never came onto the screen, which must have no lines.
     pub fn pass(&mut self, text: &str) {
         self.last_seq += 1;
+        self.has_scrolled = true;
         self.ledger.seal(Identity::new(self.last_seq), text.trim_end_matches(' '), false, self.now);
     }
 
@@ -181,6 +187,7 @@ impl Lines {
             self.scroll_out(grid, 0..rows, end);
         }
         self.delete_rows(0..rows, rows);
+        self.has_scrolled = false;
     }
 
     /// Before the top `count` of `rows` are deleted, and blank ones come in at the bottom.
@@ -215,6 +222,7 @@ impl Lines {
 
     /// Makes the top row's line final and drops the row, as the screen shrinks.
     pub fn drop_top_row(&mut self, cells: &[Cell]) {
+        self.has_scrolled = true;
         let open = self.seal_row(0, cells);
         self.discard(0);
         self.hand_down(0, open);

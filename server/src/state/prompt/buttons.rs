@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use super::list::is_filled;
 use super::menu::{Item, Menu, standing_out};
 use crate::state::screen_text::{ScreenText, is_decoration};
 use crate::static_regex::static_regex;
@@ -17,7 +18,9 @@ static_regex!(
     r"^ *(?:Allow|Accept|Approve|Confirm|Yes|OK)\b.*  (?:Reject|Deny|Cancel|No)\b(?:  .*)?$"
 );
 static_regex!(SPACED, r"(?:^|  )(?<label>[A-Z]\w*(?: \w+)*)");
+static_regex!(BOX, r"^(?:\[[ *X]\]|\([ *]\))");
 static_regex!(FIELD, r"_{8}");
+static_regex!(SCROLL_MARK, r"[↑↓▒▮]$|─[0-9 ]*[0-9]%─|[v^↑↓]\([+-]\)");
 
 pub fn find(view: &ScreenText<'_>) -> Option<Menu> {
     let (row, text) = view.rows.iter().enumerate().rev().find(|(_, row)| {
@@ -56,8 +59,9 @@ fn side_by_side(view: &ScreenText<'_>, row: usize, button: &Regex, from: usize) 
 fn boxed(view: &ScreenText<'_>, buttons: Menu) -> Option<Menu> {
     let (row, cursor) = (buttons.rows.start, usize::from(view.cursor().row));
     view.rows[row + 1..].iter().take(2).find(|below| below.contains(['─', '-']))?;
-    let buttons = Menu { is_boxed: true, ..buttons };
-    if cursor >= row {
+    let is_scrolled = view.rows[..row].iter().any(|row| SCROLL_MARK.is_match(row));
+    let buttons = Menu { is_boxed: true, is_scrolled, ..buttons };
+    if cursor >= row || buttons.items[0].option.label == "Yes" {
         return Some(buttons);
     } else if view.cursor().visible
         && (FIELD.is_match(&view.rows[cursor]) || is_decoration(&view.rows[cursor]))
@@ -68,7 +72,13 @@ fn boxed(view: &ScreenText<'_>, buttons: Menu) -> Option<Menu> {
         |other: &usize| !is_decoration(&view.rows[*other]) && view.indent(*other) == view.indent(cursor);
     let first = (0..=cursor).rev().take_while(is_listed).last()?;
     let listed = first..(first..row).take_while(is_listed).last()? + 1;
-    let item = |text: &String| Item::new(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let item = |text: &String| {
+        let words =
+            text.trim_end_matches(['↑', '↓', '▒', '▮']).split_whitespace().collect::<Vec<_>>().join(" ");
+        let mark = BOX.find(&words);
+        let label = &words[mark.map_or(0, |mark| mark.end())..];
+        Item { is_ticked: mark.map(|mark| is_filled(mark.as_str())), ..Item::new(label) }
+    };
     let items = view.rows[listed.clone()].iter().map(item).collect();
-    Some(Menu { items, highlighted: Some(cursor - first), rows: listed, is_boxed: true, ..Menu::default() })
+    Some(Menu { items, highlighted: Some(cursor - first), rows: listed, is_row: false, ..buttons })
 }

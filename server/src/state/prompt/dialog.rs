@@ -4,7 +4,7 @@ use medulla_model::prompt::PromptKind;
 
 use super::context::tidy;
 use super::dialog_patterns::DialogPatterns;
-use super::menu::Menu;
+use super::menu::{Item, Menu};
 use super::pending::{self, Agreement};
 use super::setting::Setting;
 use super::wording::Wording;
@@ -36,7 +36,7 @@ pub fn wording(
 
     let agreement = match (kind, setting.calls) {
         (PromptKind::Permission, calls) => pending::agreement(&lines, is_cut, calls),
-        (_, [only]) if is_cut => Agreement::Subject(only),
+        (_, [only]) if is_cut && pending::quotes(&lines, only) => Agreement::Subject(only),
         _ => Agreement::None,
     };
     match agreement {
@@ -56,8 +56,13 @@ pub fn wording(
         }
         Agreement::Subject(call) => Wording {
             text: if is_partial { format!("{shown}\n\n{}", call.text) } else { shown.clone() },
-            gist: if kind == PromptKind::Permission { shown } else { headline },
-            is_gist_partial: is_partial,
+            gist: match kind {
+                PromptKind::Permission => {
+                    format!("{headline}\n{}", call.text.lines().next().unwrap_or_default())
+                }
+                _ => headline,
+            },
+            is_gist_partial: is_partial || kind == PromptKind::Permission,
             is_whole: is_complete,
             call: Some(call.id.clone()),
         },
@@ -69,6 +74,17 @@ pub fn wording(
             text: shown,
         },
     }
+}
+
+/// The one option of a page on which an agent shows the answers to its questions.
+pub fn review(view: &ScreenText<'_>, patterns: &DialogPatterns) -> Option<Menu> {
+    let row = view.text[..patterns.review.as_ref()?.position_in(&view.text)?].matches('\n').count();
+    Some(Menu {
+        items: vec![Item::new("Submit")],
+        highlighted: Some(0),
+        rows: row..row + 1,
+        ..Menu::default()
+    })
 }
 
 /// The first row of the dialog that reaches down to `end`, and whether that is certain to be its first.

@@ -1,6 +1,6 @@
 //! Options that stand one above another.
 
-use super::menu::{Item, Menu, standing_out};
+use super::menu::{FINISHING_LABELS, Item, Menu, standing_out};
 use crate::state::screen_text::{ScreenText, is_decoration};
 use crate::static_regex::static_regex;
 
@@ -15,6 +15,7 @@ static_regex!(
 static_regex!(TICK, r"^(?<mark>[•✓✔]) +");
 static_regex!(NOT_AN_OPTION, r"^(?:[↑↓←]|\((?:Use|Move)|\[↑|[0-9]+/[0-9]+\b)");
 static_regex!(MORE, r"(?i)^ *(?:[▲▼]|\.\.\.|\(Move up and down.*|\(Use arrow keys to reveal.*)$");
+static_regex!(ENTER_TICKS, r"\benter toggle\b");
 
 /// So many rows of one option are its label's or its detail.
 const MAX_ITEM_ROWS: usize = 12;
@@ -36,9 +37,12 @@ fn parse(row: &str) -> Option<Parsed<'_>> {
     let found = ROW.captures(row)?;
     let (label, number) = (found.name("label")?, found.name("number"));
     let column = |byte: usize| row[..byte].chars().count();
+    let mark = found.name("tight").or(found.name("mark"));
+    // Before a number, a filled circle is a pointer.
+    let is_bullet = number.is_some() && mark.is_some_and(|mark| mark.as_str() == "●");
     Some(Parsed {
-        is_pointed_at: found.name("pointer").is_some(),
-        mark: ["tight", "mark", "late"].iter().find_map(|name| found.name(name)).map(|mark| mark.as_str()),
+        is_pointed_at: found.name("pointer").is_some() || is_bullet,
+        mark: mark.filter(|_| !is_bullet).or(found.name("late")).map(|mark| mark.as_str()),
         number: number.and_then(|number| number.as_str().parse().ok()),
         start: column(number.unwrap_or(label).start()),
         label_start: column(label.start()),
@@ -77,6 +81,12 @@ fn numbered(rows: &[Option<Parsed<'_>>]) -> Option<Vec<usize>> {
             places.insert(0, place);
             below = row;
         }
+    }
+    // A list with boxes may end in a button, which has no number.
+    let is_finish =
+        |row: &Option<Parsed<'_>>| row.as_ref().is_some_and(|row| FINISHING_LABELS.contains(&row.label));
+    if rows[last].as_ref()?.mark.is_some() && rows.get(last + 1).is_some_and(is_finish) {
+        places.push(last + 1);
     }
     (places.len() > 1).then_some(places)
 }
@@ -117,7 +127,6 @@ fn assemble(view: &ScreenText<'_>, rows: &[Option<Parsed<'_>>], places: &[usize]
     // Without a pointer, a filled circle is one.
     let is_radio = pointed.is_empty()
         && heads.iter().all(|head| matches!(head.mark, None | Some("●" | "○" | "◉" | "◯")));
-    let is_filled = |mark: &str| !matches!(mark, "○" | "◯" | "◻" | "☐" | "⬡" | "⬚" | "[ ]" | "( )" | "•");
     let filled: Vec<_> = (0..heads.len()).filter(|&place| heads[place].mark.is_some_and(is_filled)).collect();
     let labels: Vec<_> = places.iter().zip(&heads).map(|(&row, head)| (row, head.label_start)).collect();
     let highlighted = match (&pointed[..], &filled[..]) {
@@ -146,7 +155,19 @@ fn assemble(view: &ScreenText<'_>, rows: &[Option<Parsed<'_>>], places: &[usize]
     let is_scrolled = heads[0].number.is_some_and(|first| first != 1)
         || is_more(places[0].checked_sub(1))
         || is_more(Some(end));
-    Some(Menu { items, highlighted, rows: places[0]..end, is_scrolled, ..Menu::default() })
+    Some(Menu {
+        items,
+        highlighted,
+        rows: places[0]..end,
+        is_scrolled,
+        skipped: heads[0].number.map_or(0, |first| first.saturating_sub(1)),
+        is_ticked_by_enter: view.rows[end..].iter().any(|row| ENTER_TICKS.is_match(row)),
+        ..Menu::default()
+    })
+}
+
+pub fn is_filled(mark: &str) -> bool {
+    !matches!(mark, "○" | "◯" | "◻" | "☐" | "⬡" | "⬚" | "[ ]" | "( )" | "•")
 }
 
 /// An option's rows go on with its label for as long as they were wrapped, and are its detail from there.

@@ -13,6 +13,9 @@ static_regex!(
     r"(?i)[↑↓←→⏎↵]|\b(?:enter|return|esc|arrows?|space|tab|navigate|select|quit)\b|^ *\d+/\d+\b"
 );
 
+/// The buttons that end a list of boxes.
+pub const FINISHING_LABELS: [&str; 3] = ["Submit", "Next", "Done"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Menu {
     pub items: Vec<Item>,
@@ -25,6 +28,10 @@ pub struct Menu {
     pub lead: String,
     /// Whether there are more than it shows.
     pub is_scrolled: bool,
+    /// How many there are before the first that it shows, if their numbers tell.
+    pub skipped: usize,
+    /// Whether Enter ticks one, so that Tab is what goes on.
+    pub is_ticked_by_enter: bool,
     /// Whether they are the buttons of a box that has a field to type in.
     pub has_field: bool,
     /// Whether they are the buttons of a box, or a list in one.
@@ -49,12 +56,39 @@ impl Menu {
         self.items.iter().any(|item| item.is_ticked.is_some())
     }
 
+    /// The place in the whole list of the one that is highlighted.
+    pub fn place(&self) -> Option<usize> {
+        Some(self.skipped + self.highlighted?)
+    }
+
+    pub fn item(&self, place: usize) -> Option<&Item> {
+        self.items.get(place.checked_sub(self.skipped)?)
+    }
+
+    /// The place of the button that submits what is ticked.
+    pub fn finish(&self) -> Option<usize> {
+        let is_finish =
+            |item: &Item| item.is_ticked.is_none() && FINISHING_LABELS.contains(&&*item.option.label);
+        Some(self.skipped + self.items.iter().position(is_finish)?)
+    }
+
+    /// Whether `other` is the same list, scrolled by less than it shows.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let pairs =
+            (self.skipped..).zip(&self.items).filter_map(|(place, item)| Some((item, other.item(place)?)));
+        let alike: Vec<_> = pairs.map(|(item, other)| item.option.label == other.option.label).collect();
+        self.is_scrolled && other.is_scrolled && !alike.is_empty() && !alike.contains(&false)
+    }
+
     /// Whether it is plainly a program's question, with nothing else to say so: only hints come after it.
     pub fn is_last_word(&self, view: &ScreenText<'_>) -> bool {
         let below = view.rows[self.rows.end..].iter().filter(|row| !is_decoration(row));
         let (hints, others): (Vec<_>, Vec<_>) = below.partition(|row| HINT.is_match(row));
         // An editor or a pager may show anything, but has its cursor out and gives no such hints.
-        let is_widget = !view.is_alternate || !hints.is_empty() || !view.cursor().visible;
+        // Nor does a line that only starts with `>`, as npm prints one, have a heading.
+        let has_heading =
+            !view.is_alternate && view.rows[..self.rows.start].last().is_some_and(|row| !row.is_empty());
+        let is_widget = has_heading || !hints.is_empty() || !view.cursor().visible;
         self.is_boxed
             || self.highlighted.is_some()
                 && others.len() <= 1

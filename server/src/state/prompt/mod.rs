@@ -10,7 +10,9 @@ mod menu;
 mod menus;
 mod open;
 mod pending;
+mod plan;
 mod reading;
+mod rest;
 mod setting;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,7 @@ pub use menus::lowest as lowest_menu;
 pub use open::{Asked, OpenPrompt, Relation, Touch};
 pub use pending::PendingCall;
 pub use reading::{Form, Reading};
+pub use rest::Rest;
 pub use setting::Setting;
 use wording::Wording;
 
@@ -37,29 +40,29 @@ use crate::static_regex::static_regex;
 /// A longer text is cut, and is then not whole.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
-/// With more lines than this, what leads up to an ordinary program's question is left out of the one line.
-const MAX_QUESTION_LINES: usize = 12;
-
 static_regex!(SECRET, r"(?i)\b(?:password|passphrase|passcode|pin|token|secret|api.?key)\b");
 
 pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
-    let menu = lowest_menu(view).filter(|menu| {
-        setting.tty.takes_keys
-            && !setting.takes_message
-            && (setting.dialog.is_some() || !menu.is_above_line_prompt(view))
-    });
-    let form = match menu {
-        Some(menu) if menu.has_field => Form::Line { replies: Vec::new(), is_inline: false },
+    let review = setting.dialog.and_then(|patterns| dialog::review(view, patterns));
+    let menu = review.or_else(|| lowest_menu(view)).filter(|_| setting.tty.takes_keys);
+    let is_left_behind =
+        menu.as_ref().is_some_and(|menu| setting.dialog.is_none() && menu.is_above_line_prompt(view));
+    let form = match menu.filter(|_| !is_left_behind) {
+        _ if setting.takes_message => Form::Line { replies: Vec::new(), is_inline: false, is_field: false },
+        Some(menu) if menu.has_field => Form::Line { replies: Vec::new(), is_inline: false, is_field: true },
         Some(menu) => Form::Menu(menu),
-        None if setting.takes_message => Form::Line { replies: Vec::new(), is_inline: false },
-        None if setting.takes_words && setting.dialog.is_none() => line::form(view, setting),
+        None if setting.takes_words && setting.dialog.is_none() || is_left_behind => {
+            line::form(view, setting)
+        }
         None => Form::Opaque,
     };
     let options: Vec<PromptOption> = form.options();
     let mut kind = if form.is_multiple() { PromptKind::Choice } else { PromptKind::of(&options) };
     let Wording { mut text, gist, is_gist_partial, mut is_whole, call } = match (&form, setting.dialog) {
         _ if setting.takes_message => Wording::plain(setting.headline),
-        (Form::Menu(menu), Some(patterns)) => dialog::wording(view, Some(menu), kind, patterns, setting),
+        (Form::Menu(menu), Some(patterns)) => (patterns.plan.as_ref())
+            .and_then(|plan| plan::wording(view, menu, plan, setting.calls))
+            .unwrap_or_else(|| dialog::wording(view, Some(menu), kind, patterns, setting)),
         (Form::Opaque, Some(patterns)) if !setting.calls.is_empty() => {
             dialog::wording(view, None, PromptKind::Permission, patterns, setting)
         }
@@ -100,6 +103,10 @@ pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
         size: view.size(),
         tty: setting.tty,
         is_in_agent: setting.dialog.is_some(),
+        is_faint: kind == PromptKind::Text
+            && !view.has_prompt()
+            && !setting.is_reported
+            && setting.dialog.is_none(),
         text: if text.is_empty() { question.clone() } else { text },
         kind,
         question,
@@ -111,20 +118,8 @@ pub fn read(view: &ScreenText<'_>, setting: &Setting<'_>) -> Reading {
 
 /// What is above an ordinary program's menu.
 fn of_menu(view: &ScreenText<'_>, menu: &Menu, kind: PromptKind, setting: &Setting<'_>) -> Wording {
-    let above = context::above(view, menu.rows.start, None, setting.earlier);
+    let above = context::above(view, menu.rows.start, setting.earlier);
     let text = [above.text, menu.lead.clone()].join("\n").trim_matches('\n').to_owned();
-    let headline = match (menu.lead.is_empty(), setting.is_reported && text.is_empty()) {
-        (false, _) => menu.lead.clone(),
-        (_, true) => setting.headline.into(),
-        _ => view.question_in(&text),
-    };
-    let is_permission = kind == PromptKind::Permission;
-    let is_short = text.lines().filter(|line| !line.is_empty()).count() <= MAX_QUESTION_LINES;
-    Wording {
-        gist: if is_permission && is_short && !text.is_empty() { text.clone() } else { headline },
-        is_gist_partial: is_permission && !is_short,
-        is_whole: (above.is_whole || !is_permission) && !menu.is_scrolled,
-        call: None,
-        text,
-    }
+    let headline = if menu.lead.is_empty() { view.question_in(&text) } else { menu.lead.clone() };
+    Wording::led_up_to(text, headline, kind, above.is_whole && !menu.is_scrolled, setting)
 }

@@ -14,6 +14,9 @@ pub struct Asked {
     pub question: String,
     /// Whether Enter would choose an option, rather than submit text.
     pub is_dialog: bool,
+    /// How many options its list had scrolled past.
+    #[serde(default)]
+    pub skipped: usize,
     screen: u64,
     call: Option<String>,
 }
@@ -52,7 +55,8 @@ impl Asked {
         let Reading { kind, text, question, is_whole, form, call, screen, .. } = reading.clone();
         let prompt =
             Prompt { id, kind, text, is_whole, options: form.options(), is_multiple: form.is_multiple() };
-        Self { prompt, question, is_dialog, screen, call }
+        let skipped = form.menu().map_or(0, |menu| menu.skipped);
+        Self { prompt, question, is_dialog, skipped, screen, call }
     }
 
     fn is_read_in(&self, reading: &Reading) -> bool {
@@ -88,6 +92,10 @@ impl OpenPrompt {
     /// Whether it may have had its answer.
     pub fn is_spent(&self) -> bool {
         self.touch >= Touch::Keyed
+    }
+
+    pub fn has_had_input(&self) -> bool {
+        self.touch > Touch::Nothing
     }
 
     pub fn is_in_agent(&self) -> bool {
@@ -139,17 +147,21 @@ impl OpenPrompt {
             let has_gone_on = own.is_some_and(|own| {
                 !own.is_in_agent && own.below != reading.below && own.size == reading.size
             });
+            let is_of_same_call = reading.call.is_some() && self.asked.call == reading.call;
             match (has_gone_on, has_had_time && !reading.tty.has_unread) {
                 (true, _) if self.touch == Touch::Submitted => return Relation::Over,
                 (_, false) => return Relation::Same,
-                _ if has_taken_it && reading.call.is_none() => return Relation::Other,
+                // Only an agent's session can say that what it shows again is still that call.
+                _ if has_taken_it && !is_of_same_call => return Relation::Other,
+                // It may have read its answer, and be busy. An agent would have taken its dialog away.
+                _ if self.touch == Touch::Submitted && !reading.is_in_agent => return Relation::Same,
                 _ => self.touch = Touch::Nothing,
             }
         }
         if is_same {
             let is_fuller = reading.is_whole && !self.asked.prompt.is_whole
                 || reading.call.is_some() && self.asked.call.is_none();
-            if is_fuller {
+            if is_fuller && !self.is_spent() {
                 self.asked = Asked::new(self.asked.prompt.id, reading, self.asked.is_dialog).into();
             }
             self.reading = Some(reading.clone());

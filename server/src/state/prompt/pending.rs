@@ -10,12 +10,27 @@ static_regex!(ARGUMENT, r"^[a-z_A-Z]+: ");
 static_regex!(EDITS, r"(?i)\A\w*(?:edit|write|replace|patch|create|plan)\w*:|\*\*\* Begin Patch");
 static_regex!(FILE, r"(?m)(?:\A\w+: |^\*\*\* \w+ File: )(?:.*/)?([^/\n]+)$");
 
+const TELLING_LETTERS: usize = 8;
+
 /// A call of a tool that has no result yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PendingCall {
     pub id: String,
     /// The tool's name, a colon, its main argument, and any others on lines of their own.
     pub text: String,
+}
+
+impl PendingCall {
+    /// Stands for a plan that an agent has proposed without calling a tool.
+    pub fn proposing(id: String, plan: &str) -> Self {
+        Self { id, text: format!("propose\nplan: {plan}") }
+    }
+
+    /// The plan that it asks to have approved.
+    pub fn plan(&self) -> Option<&str> {
+        let plan = self.text.split_once('\n')?.1.strip_prefix("plan: ")?;
+        Some(plan.split("\nplanFilePath: ").next().unwrap_or(plan).trim_end())
+    }
 }
 
 pub enum Agreement<'a> {
@@ -40,6 +55,25 @@ pub fn agreement<'a>(lines: &[&str], is_cut: bool, calls: &'a [PendingCall]) -> 
         0 if !calls.iter().any(|call| SPELLED.is_match(&call.text)) => Agreement::None,
         _ => Agreement::Doubtful,
     }
+}
+
+/// Whether some line of a dialog, which may be drawn as Markdown, is from this call.
+pub fn quotes(lines: &[&str], call: &PendingCall) -> bool {
+    let all = letters(&call.text);
+    lines.iter().map(|line| letters(line)).any(|line| line.len() >= TELLING_LETTERS && all.contains(&line))
+}
+
+/// Whether what a dialog shows is from a text, but for a line of its own at either end.
+pub fn is_excerpt(shown: &str, text: &str) -> bool {
+    let all = letters(text);
+    let mut is_from_it: Vec<_> =
+        shown.lines().map(letters).filter(|line| !line.is_empty()).map(|line| all.contains(&line)).collect();
+    is_from_it.pop_if(|is_from_it| !*is_from_it);
+    is_from_it.contains(&true) && !is_from_it[1..].contains(&false)
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphabetic()).collect()
 }
 
 fn agrees<'a>(call: &'a PendingCall, lines: &[&str], bare: &[String], is_cut: bool) -> Option<Agreement<'a>> {

@@ -10,13 +10,15 @@ use crate::static_regex::static_regex;
 
 static_regex!(
     CLOCK,
-    r"(?x) \b (?<minutes>[0-9]+):(?<and>[0-5][0-9]) \b
-      | \b (?<seconds>[0-9]+)(?:\.[0-9]+)? \ ? (?:s|secs?|seconds?) \b
-      | \b in\ +(?<within>[0-9]+) \b | [\[(]\ *(?<bare>[0-9]+)\ *[\])]"
+    r"(?xm) (?:^|[\ (\[]) (?: (?<minutes>[0-9]+):(?<and>[0-5][0-9]) | (?<seconds>[0-9]+)(?:\.[0-9]+)? \ ? (?:s|secs?|seconds?) )
+        (?:$|[\ )\].,:?!…])
+      | \ in\ +(?<within>[0-9]+) (?:\.\.\.|[…)\]]|$)
+      | \ [\[(]\ *(?<bare>[0-9]+)\ *[\])] (?:$|[\ :?])
+      | [\])]\ +(?<last>[0-9]+)$"
 );
 
-/// The most seconds that a countdown loses between two looks, or across a restart.
-const MAX_TICK: u64 = 10;
+/// The most seconds by which a countdown moves between two looks, or across a restart.
+const MAX_TICK: u64 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reading {
@@ -28,6 +30,8 @@ pub struct Reading {
     /// The id of the call in an agent's session that it is about.
     pub call: Option<String>,
     pub is_in_agent: bool,
+    /// It has no options, no cursor after it and no word from its program, so it could be the last line of a log.
+    pub is_faint: bool,
     pub tty: Tty,
     pub size: Size,
     /// A hash of the whole screen.
@@ -46,6 +50,8 @@ pub enum Form {
     Line {
         replies: Vec<Reply>,
         is_inline: bool,
+        /// Whether it is a field in a box, which may have words in it already.
+        is_field: bool,
     },
     /// That cannot be told.
     Opaque,
@@ -78,7 +84,9 @@ impl Form {
 impl Reading {
     /// Whether `later` asks the same, after no more than a redraw, a resize, a tick or a moved highlight.
     pub fn is_same(&self, later: &Self) -> bool {
-        if !is_same_wording(&offer(&self.form.options()), &offer(&later.form.options())) {
+        let has_scrolled =
+            self.form.menu().zip(later.form.menu()).is_some_and(|(menu, later)| menu.overlaps(later));
+        if !has_scrolled && !is_same_wording(&offer(&self.form.options()), &offer(&later.form.options())) {
             return false;
         } else if let (Some(call), Some(other)) = (&self.call, &later.call) {
             // One call may ask several questions.
@@ -94,7 +102,10 @@ impl Reading {
         let is_same_screen = self.screen == later.screen && self.call != later.call;
         let is_part =
             |part: &Self, all: &Self| !part.is_whole && squeezed(&all.text).ends_with(&squeezed(&part.text));
-        is_same_wording(&self.text, &later.text)
+        // Where a line may be wrapped anew, its spaces say nothing.
+        let has_same_spaces =
+            is_resized || self.call != later.call || words(&self.text) == words(&later.text);
+        is_same_wording(&self.text, &later.text) && has_same_spaces
             || is_same_screen
             || is_resized && (is_part(self, later) || is_part(later, self))
     }
@@ -103,9 +114,18 @@ impl Reading {
     pub fn is_typed_into(&self, later: &Self) -> bool {
         let (text, later_text) = (squeezed(&self.text), squeezed(&later.text));
         match (&self.form, &later.form) {
-            (Form::Line { .. }, Form::Line { .. }) => later_text.starts_with(&text),
+            (Form::Line { .. }, Form::Line { .. }) => {
+                let question = squeezed(self.text.lines().last().unwrap_or_default());
+                later_text.strip_prefix(&text).is_some_and(|typed| !typed.contains(&question))
+                    && later.text.lines().count() == self.text.lines().count()
+            }
             _ => later_text == text && self.call == later.call,
         }
+    }
+
+    /// Whether `later` is this with just that key added.
+    pub fn shows_key(&self, key: char, later: &Self) -> bool {
+        squeezed(&later.text) == format!("{}{key}", squeezed(&self.text))
     }
 
     /// Whether `later` is only this with the echo of its answer, above a cursor that has moved on.
@@ -120,10 +140,14 @@ impl Reading {
     pub fn is_set_as(&self, later: &Self) -> bool {
         let setting = |reading: &Self| {
             let menu = reading.form.menu()?;
-            Some((menu.highlighted, menu.items.iter().map(|item| item.is_ticked).collect::<Vec<_>>()))
+            Some((menu.place(), menu.items.iter().map(|item| item.is_ticked).collect::<Vec<_>>()))
         };
         self.is_same(later) && setting(self) == setting(later) && self.tty.takes_keys == later.tty.takes_keys
     }
+}
+
+fn words(text: &str) -> usize {
+    text.split_whitespace().count()
 }
 
 /// Some options as one text, without what changes as one is highlighted.
@@ -133,19 +157,20 @@ pub fn offer(options: &[PromptOption]) -> String {
     options.iter().map(words).collect::<String>().replace("your answer below", "your answer")
 }
 
-/// Whether two texts differ in no more than their wrapping, and a countdown that has gone on.
+/// Whether two texts differ in no more than their wrapping, and a count of seconds that has gone on.
 pub fn is_same_wording(text: &str, later: &str) -> bool {
     let times = |text: &str| -> Vec<u64> {
         let seconds = |found: regex::Captures<'_>| {
             let number = |name| {
                 found.name(name).and_then(|digits| digits.as_str().parse::<u32>().ok()).map_or(0, u64::from)
             };
-            number("minutes") * 60 + ["and", "seconds", "within", "bare"].map(number).iter().sum::<u64>()
+            number("minutes") * 60
+                + ["and", "seconds", "within", "bare", "last"].map(number).iter().sum::<u64>()
         };
         CLOCK.captures_iter(text).map(seconds).collect()
     };
     let rest = |text: &str| squeezed(&CLOCK.replace_all(text, "\0"));
-    let has_ticked = |(time, later): (u64, u64)| (time.saturating_sub(MAX_TICK)..=time).contains(&later);
+    let has_ticked = |(time, later): (u64, u64)| time.abs_diff(later) <= MAX_TICK;
     squeezed(text) == squeezed(later)
         || rest(text) == rest(later) && times(text).into_iter().zip(times(later)).all(has_ticked)
 }

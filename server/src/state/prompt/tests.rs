@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::*;
 use crate::agents::named;
 use crate::emulator::tests::{Bench, recordings};
-use crate::state::tests::{evidence_from_afar, reading_of};
+use crate::state::tests::{evidence_from_afar, from_afar, reading_of};
 use crate::state::{Activity, Evidence, Tracker, Verdict, judge};
 
 fn labels(reading: &Reading) -> String {
@@ -41,6 +41,8 @@ fn a_line_offers_what_its_brackets_do() {
         ("Go on? [y/N] ", Permission, "Yes|No"),
         ("Connect (yes/no/[fingerprint])? ", Permission, "Yes|No"),
         ("Stage this hunk [y,n,q,?]? ", Permission, "Yes|No|q|?"),
+        ("Stage this hunk [y,n,/,e]? ", Permission, "Yes|No|/|e"),
+        ("\x1b[?25l? Replace it? [y/n] › yes\n\nhint: use --clear", Permission, "Yes|No"),
         ("rm: remove regular file 'a'? ", Permission, "Yes|No"),
         ("Which colour? ", Text, ""),
         ("Enter passphrase for key: ", Secret, ""),
@@ -141,8 +143,8 @@ impl Asker {
 
     fn look(&mut self, cols: u16, screen: &str) {
         self.now += Duration::from_millis(120);
-        let screen = Bench::new(cols, 24).print(screen).emulator.screen();
-        self.tracker.observe(judge(&evidence_from_afar(), &Default::default(), &screen), self.now);
+        let verdict = from_afar(&mut Bench::new(cols, 24).print(screen).emulator, true);
+        self.tracker.observe(verdict, self.now);
         let id = self.tracker.prompt().map(|prompt| prompt.asked.prompt.id);
         self.ids.extend(id.filter(|id| !self.ids.contains(id)));
     }
@@ -174,8 +176,23 @@ fn an_id_outlasts_a_resize_a_countdown_and_a_moved_highlight_but_no_change_and_n
     asker.press("\r");
     assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, second)), 4);
     asker.press("\r");
-    assert_eq!(asker.show(80, &menu("rm -rf build ~/src2", 29, &format!("{second}\nrunning\n"))), 4);
-    assert_eq!(asker.tracker.current().activity, Activity::Working);
+    asker.tracker.saw_output(asker.now);
+    (0..2).for_each(|_| asker.look(80, &menu("rm -rf build ~/src2", 29, &format!("{second}\nrunning\n"))));
+    assert_eq!((asker.ids.len(), asker.tracker.current().activity), (4, Activity::Working));
+}
+
+#[test]
+fn only_a_count_of_seconds_may_change() {
+    for (text, later, is_same) in [
+        ("Go on in 9s? [y/N] ", "Go on in 8s? [y/N] ", true),
+        ("Waited 0:59. Go on? [y/N] ", "Waited 1:00. Go on? [y/N] ", true),
+        ("Go on (5)? [y/N] ", "Go on (4)? [y/N] ", true),
+        ("Drop backups[7]? [y/N] ", "Drop backups[6]? [y/N] ", false),
+        ("Delete logs-10s? [y/N] ", "Delete logs-9s? [y/N] ", false),
+        ("Run rm -rf /tmp/x? [y/N] ", "Run rm -rf / tmp/x? [y/N] ", false),
+    ] {
+        assert_eq!(reading_of(text).is_same(&reading_of(later)), is_same, "{later}");
+    }
 }
 
 #[test]

@@ -77,6 +77,8 @@ impl Delivery {
         self.due = now + PERIOD;
         let next = match (&self.stage, scene.draft()) {
             (Stage::Entered, _) if has_turn_begun || scene.verdict.is_dialog() => Move::Finish,
+            // It may be starting anew, and come back with the message still in its box.
+            (Stage::Entered, None) if self.was_idle && !submission.is_command() && !is_over => Move::Wait,
             (Stage::Entered, _) if !is_in_box && waited >= ECHO || submission.keys.len() > 1 => Move::Finish,
             (Stage::Entered, _) if is_over => return Err(Untyped::Unsubmitted("it does not take Enter")),
             (Stage::Entered, _) if waited >= REACTION && is_in_box && may_press_again => Move::PressKeys,

@@ -6,13 +6,15 @@ const PASTE: &[u8] = b"\x1b[200~";
 pub struct Draft {
     /// About how many characters it has.
     length: usize,
+    /// Where its last word starts.
+    last_word: usize,
     is_personal: bool,
 }
 
 impl Draft {
     /// That of an earlier server, which may be anyone's.
     pub fn taken_over(exists: bool) -> Self {
-        Self { length: if exists { usize::MAX / 2 } else { 0 }, is_personal: exists }
+        Self { length: if exists { usize::MAX / 2 } else { 0 }, last_word: 0, is_personal: exists }
     }
 
     pub fn exists(self) -> bool {
@@ -53,7 +55,10 @@ impl Draft {
             // Enter, Ctrl-C and Ctrl-U.
             '\r' | '\n' | '\x03' | '\x15' => 0,
             '\x7f' | '\x08' => self.length.saturating_sub(1),
+            // Ctrl-W. Only the start of the last word is known, so a second one counts as clearing all.
+            '\x17' => std::mem::take(&mut self.last_word).min(self.length),
             _ => self.length + usize::from(!c.is_control()),
         };
+        self.last_word = if c == ' ' { self.length } else { self.last_word.min(self.length) };
     }
 }

@@ -30,19 +30,18 @@ pub struct Submission {
 pub enum Precondition {
     /// An agent is at its prompt, and nothing has been typed there.
     BetweenTurns,
-    /// It is at this prompt, set as in this reading.
-    Asks { prompt: PromptId, shown: Arc<Reading>, step: AnswerStep },
+    /// It is at this prompt, set as in this reading. What is decisive could be the last of an answer.
+    Asks { prompt: PromptId, shown: Arc<Reading>, progress: Progress, is_decisive: bool },
 }
 
-/// Which part of an answer a submission is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AnswerStep {
-    /// Whether the answer has typed anything so far but arrows.
-    pub has_typed: bool,
-    /// Whether a key that could be its last has gone in already.
-    pub is_repeat: bool,
-    /// Whether this could be its last.
-    pub is_decisive: bool,
+/// How much of an answer has gone in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Progress {
+    /// Or nothing but arrows.
+    Nothing,
+    Typed,
+    /// A key that could be its last.
+    Decided,
 }
 
 pub fn fresh_id() -> SubmissionId {
@@ -136,7 +135,7 @@ impl Submission {
     /// What its bytes do to a prompt. Only an answer's last key ends one.
     pub fn touch(&self, bytes: &[u8]) -> Touch {
         match self.precondition {
-            Some(Precondition::Asks { step, .. }) if !step.is_decisive => Touch::of(bytes).min(Touch::Typed),
+            Some(Precondition::Asks { is_decisive: false, .. }) => Touch::of(bytes).min(Touch::Typed),
             _ => Touch::of(bytes),
         }
     }
@@ -153,15 +152,17 @@ impl Submission {
     pub fn check(&self, scene: &Scene, open: Option<&OpenPrompt>, draft: Draft) -> Result<(), Untyped> {
         let (verdict, has_text) = (&scene.verdict, self.text.is_some());
         match &self.precondition {
-            Some(Precondition::Asks { prompt, shown, step }) => {
-                let open = open
-                    .filter(|open| open.asked.prompt.id == *prompt && (step.is_repeat || !open.is_spent()));
+            Some(Precondition::Asks { prompt, shown, progress, .. }) => {
+                let open = open.filter(|open| {
+                    open.asked.prompt.id == *prompt && (*progress == Progress::Decided || !open.is_spent())
+                });
                 let (open, reading) = open.zip(verdict.reading.as_ref()).ok_or(Untyped::Stale)?;
                 let is_on_a_line = matches!(reading.form, Form::Line { .. });
                 if !open.is_shown_in(reading) || !shown.is_set_as(reading) {
                     return Err(Untyped::Stale);
                 } else if draft.is_personal() && is_on_a_line
-                    || !step.has_typed && (!open.is_read_in(reading) || is_on_a_line && draft.exists())
+                    || *progress == Progress::Nothing
+                        && (!open.is_read_in(reading) || is_on_a_line && draft.exists())
                 {
                     return Err(Untyped::Draft);
                 }

@@ -20,8 +20,8 @@ use super::life::Life;
 use super::slot::Slot;
 use super::surroundings::Surroundings;
 use crate::conversation::Follower;
-use crate::state::Activity;
-use observer::Observer;
+use crate::state::{Activity, Touch};
+use observer::{Observer, RecentInput};
 use schedule::Schedule;
 use sight::Sight;
 
@@ -38,8 +38,7 @@ pub struct Lookout {
     changed_at: Option<Instant>,
     last_sight: Option<Arc<Sight>>,
     has_conversation: bool,
-    /// Whether its agent has been told to begin a new conversation since the last look.
-    is_cleared: bool,
+    input: RecentInput,
 }
 
 #[derive(Default)]
@@ -66,7 +65,7 @@ impl Lookout {
             shown: task.display.changes(),
             changed_at: None,
             last_sight: None,
-            is_cleared: false,
+            input: RecentInput::default(),
             has_conversation: follower.has_conversation(),
             observer: Some(Observer::new(task, around, follower).into()),
         }
@@ -95,11 +94,15 @@ impl Lookout {
         self.schedule.typed(now);
     }
 
+    pub fn touched(&mut self, touch: Touch) {
+        self.input.has_come |= touch > Touch::Nothing;
+    }
+
     /// Enter has been pressed after `message`, or else on what the agent's input box was last seen to hold.
     pub fn entered(&mut self, message: Option<&str>) {
         let draft = || Some(self.last_sight.as_ref()?.verdict.input_box.as_ref()?.draft.as_str());
         // A command's first letters are enough, as Enter completes it.
-        self.is_cleared |= matches!(message.or_else(draft), Some("/cle" | "/clea" | "/clear" | "/new"));
+        self.input.is_cleared |= matches!(message.or_else(draft), Some("/cle" | "/clea" | "/clear" | "/new"));
     }
 
     pub fn sent(&mut self, now: Instant) {
@@ -172,11 +175,11 @@ impl Lookout {
         if is_to_look {
             self.schedule.began_look(now);
         }
-        let is_cleared = is_to_look && mem::take(&mut self.is_cleared);
+        let input = if is_to_look { mem::take(&mut self.input) } else { RecentInput::default() };
         let outing = self.bulk.spawn(async move {
             let mut sight = None;
             match is_to_look {
-                true => sight = Some(observer.look(pid, silent_for, is_cleared).await.into()),
+                true => sight = Some(observer.look(pid, silent_for, input).await.into()),
                 false => observer.catch_up().await,
             }
             Outing { observer, sight, askers }

@@ -33,6 +33,14 @@ const OUT_OF_SIGHT: Tty = Tty {
 /// How often the branch of a busy task is checked.
 const BRANCH_CHECK: Duration = Duration::from_secs(1);
 
+/// What has been typed since the last look.
+#[derive(Clone, Copy, Default)]
+pub struct RecentInput {
+    pub has_come: bool,
+    /// Its agent has been told to begin a new conversation.
+    pub is_cleared: bool,
+}
+
 pub struct Observer {
     task: Arc<Task>,
     around: Arc<Surroundings>,
@@ -58,8 +66,13 @@ impl Observer {
         }
     }
 
-    pub async fn look(&mut self, pid: Option<u32>, silent_for: Duration, is_cleared: bool) -> Sight {
+    pub async fn look(&mut self, pid: Option<u32>, silent_for: Duration, input: RecentInput) -> Sight {
+        let RecentInput { has_come, is_cleared } = input;
+        if has_come {
+            self.earlier.note_input();
+        }
         let (screen, began) = (self.task.display.screen().await, now());
+        let flow = self.task.display.emulator().flow();
         let reported = self.task.display.emulator().reported_end().map(Ending::reported);
         let (mut job, mut terminal) = match pid.map_or(Ok(None), Process::find) {
             Ok(None) => (Ok(Job::default()), Ok(None)),
@@ -96,6 +109,7 @@ impl Observer {
             silent_for,
             calls: Vec::new(),
             earlier: self.earlier.clone(),
+            flow,
         };
         let rules = self.around.rules.rules();
         let mut verdict = judge(&evidence, &rules, &screen);
@@ -145,9 +159,8 @@ impl Observer {
             evidence.calls = calls;
             verdict = judge(&evidence, &rules, &screen);
         }
-        if !verdict.is_agent && !verdict.is_dialog() && verdict.activity != Activity::Working {
-            let line = ScreenText::new(&screen).cursor_line.unwrap_or_default();
-            self.earlier.note(&line, verdict.activity == Activity::Idle);
+        if verdict.agent.is_none() && verdict.activity != Activity::Working {
+            self.earlier.note_prompt(&ScreenText::new(&screen).with_flow(&evidence.flow), !tty.echo_is_off);
         }
         Sight {
             pid,
