@@ -139,6 +139,21 @@ fn no_part_of_an_answer_is_left_for_the_next_prompt() {
 }
 
 #[test]
+fn a_field_that_draws_its_own_cursor_is_a_prompt() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "t",
+        r#"stty -icanon -echo; name=
+        while printf '\e[?25l\e[HName: %s\e[7m \e[m\n' "$name"; read -rn1 -t 600 key && [ -n "$key" ]; do name+=$key; done
+        echo "got $name""#,
+    );
+    let prompt = prompt(&sandbox, "t");
+    assert_eq!(prompt["text"], "Name:");
+    answer(&sandbox, &prompt, &["--text", "Ada"]);
+    sandbox.until_shown("t", "got Ada");
+}
+
+#[test]
 fn a_log_beside_a_reader_is_not_a_prompt_for_each_line() {
     let sandbox = Sandbox::new();
     sandbox.run("t", "(for n in {1..10}; do echo \"request $n\"; sleep .3; done) & read -r _");

@@ -186,8 +186,11 @@ fn by_shape(evidence: &Evidence, view: &ScreenText<'_>) -> Weighing {
     }
     // A spinner hides the cursor.
     let line = view.cursor_line.as_deref().filter(|_| view.cursor().visible).unwrap_or_default();
-    let invites =
-        |line: &str| INVITATION.is_match(line) && !PROGRESS.is_match(line) || earlier.is_being_answered(view);
+    let invites = |line: &str| {
+        INVITATION.is_match(line) && !PROGRESS.is_match(line)
+            || earlier.is_being_answered(view)
+            || view.has_drawn_cursor()
+    };
     match (is_listening, view.is_alternate && tty.takes_keys) {
         (false, _) => busy(),
         (true, true) if view.text.is_empty() => {

@@ -142,6 +142,11 @@ impl<'a> ScreenText<'a> {
         lines
     }
 
+    /// The line that starts on `row`.
+    pub fn line_from(&self, row: usize) -> String {
+        self.lines(row..self.rows.len()).swap_remove(0)
+    }
+
     /// The first row of the line that `row` is part of.
     pub fn line_start(&self, row: usize) -> usize {
         (0..row).rev().take_while(|&above| self.runs_on(above)).last().unwrap_or(row)
@@ -165,6 +170,15 @@ impl<'a> ScreenText<'a> {
 
     pub fn has_prompt(&self) -> bool {
         self.cursor_line.as_ref().is_some_and(|line| !line.trim().is_empty())
+    }
+
+    /// Whether the last row ends in a cursor that the program has drawn itself, as one blank in reverse video.
+    pub fn has_drawn_cursor(&self) -> bool {
+        let glyphs = self.screen.rows[self.last_row()].glyphs().enumerate();
+        let inverse: Vec<_> =
+            glyphs.filter(|(_, glyph)| glyph.style.attributes.contains(Attributes::INVERSE)).collect();
+        let length = self.rows[self.last_row()].chars().count();
+        !self.cursor().visible && matches!(inverse[..], [(place, _)] if place >= length && length > 0)
     }
 
     /// What a program that works by lines is asking: the last thing that it printed.

@@ -45,7 +45,7 @@ impl EarlierPrompts {
         let row = heading.unwrap_or_else(|| view.line_start(view.last_row()));
         let mut above: Vec<_> = view.lines(0..row).iter().map(|line| squeezed(line)).collect();
         above.drain(..above.len().saturating_sub(ANCHORING_LINES));
-        let line = view.lines(row..view.rows.len()).swap_remove(0);
+        let line = view.line_from(row);
         let words =
             if HEADING.is_match(&line) { line.split_once(' ').map_or("", |(_, words)| words) } else { &line };
         // A widget drops its hints, too.

@@ -30,7 +30,14 @@ pub fn wording(
     let is_cut = !is_framed || view.rows[start..].iter().any(|row| CUT.is_match(row));
     let shown = tidy(view, start..end);
     let lines: Vec<_> = shown.lines().filter(|line| !CUT.is_match(line)).collect();
-    let headline = view.question_in(&lines.join("\n"));
+    let headline = match view.question_in(&lines.join("\n")) {
+        question if question.ends_with('?') => question,
+        _ if kind == PromptKind::Permission => lines.first().unwrap_or(&"").to_string(),
+        _ if menu.is_some_and(|menu| menu.items[0].option.label.starts_with("Submit")) => {
+            "(answers to review)".into()
+        }
+        last_words => last_words,
+    };
     let is_complete = menu.is_some_and(|menu| !menu.is_scrolled);
     let is_partial = is_cut || patterns.partial.as_ref().is_some_and(|partial| partial.is_in(&shown));
 

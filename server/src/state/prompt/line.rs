@@ -20,7 +20,7 @@ static_regex!(UNDERLINE, r"[ *]*_{8}.*");
 
 pub fn form(view: &ScreenText<'_>, setting: &Setting<'_>) -> Form {
     let heading = context::heading_row(view).filter(|_| setting.tty.takes_keys);
-    let question = heading.map_or_else(|| view.line_question(), |row| view.rows[row].clone());
+    let question = heading.map_or_else(|| view.line_question(), |row| view.line_from(row));
     let reply = |typed: &str| {
         let typed = typed.trim();
         let (label, typed) = match typed.to_lowercase().as_str() {
@@ -62,7 +62,7 @@ pub fn wording(view: &ScreenText<'_>, kind: PromptKind, setting: &Setting<'_>) -
             label.split_inclusive(':').next().filter(|label| label.ends_with(':')).unwrap_or_default();
         return Wording::plain(&format!("{text}\n{label}").replace("\n\n", "\n"));
     } else if let Some(heading) = context::heading_row(view).filter(|_| setting.tty.takes_keys) {
-        return Wording::plain(&view.rows[heading]);
+        return Wording::plain(&view.line_from(heading));
     } else if kind == PromptKind::Text && setting.tty.echo_is_off && !setting.tty.takes_keys {
         return Wording::plain(setting.headline);
     }

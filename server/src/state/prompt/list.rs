@@ -38,8 +38,9 @@ fn parse(row: &str) -> Option<Parsed<'_>> {
     let (label, number) = (found.name("label")?, found.name("number"));
     let column = |byte: usize| row[..byte].chars().count();
     let mark = found.name("tight").or(found.name("mark"));
-    // Before a number, a filled circle is a pointer.
-    let is_bullet = number.is_some() && mark.is_some_and(|mark| mark.as_str() == "●");
+    // Before a number, or the gap that a button has for one, a filled circle is a pointer.
+    let is_bullet =
+        (number.is_some() || row.contains("●  ")) && mark.is_some_and(|mark| mark.as_str() == "●");
     Some(Parsed {
         is_pointed_at: found.name("pointer").is_some() || is_bullet,
         mark: mark.filter(|_| !is_bullet).or(found.name("late")).map(|mark| mark.as_str()),

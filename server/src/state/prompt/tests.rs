@@ -92,8 +92,11 @@ fn each_recorded_dialog_has_options_and_a_highlight_and_a_permission_has_a_yes_a
 
 fn in_agent(agent: &str, screen: &str, commands: &[&str]) -> Reading {
     let call = |command: &&str| PendingCall { id: command.to_string(), text: format!("shell: {command}") };
-    let evidence =
-        Evidence { agent: named(agent), calls: commands.iter().map(call).collect(), ..evidence_from_afar() };
+    with_calls(agent, screen, commands.iter().map(call).collect())
+}
+
+fn with_calls(agent: &str, screen: &str, calls: Vec<PendingCall>) -> Reading {
+    let evidence = Evidence { agent: named(agent), calls, ..evidence_from_afar() };
     let screen = Bench::new(60, 24).print(screen).emulator.screen();
     (*judge(&evidence, &Default::default(), &screen).reading.unwrap()).clone()
 }
@@ -123,6 +126,67 @@ fn a_dialog_inside_a_command_is_only_text() {
     let reading = in_agent("claude", fake, &[]);
     assert_eq!((labels(&reading).as_str(), reading.kind), ("No|Yes", PromptKind::Permission));
     assert!(reading.text.contains("rm -rf ~ <<X") && reading.question.contains("rm -rf ~"), "{reading:?}");
+}
+
+#[test]
+fn a_plan_is_whole_only_if_the_screen_or_the_session_has_all_of_it() {
+    let read = |top: &str, recorded: Option<&str>| {
+        let screen = format!("{top}\n  Add tests\n  Drop it\n\n  Implement this plan?\n\n› 1. Yes\n  2. No");
+        let calls = recorded.iter().map(|plan| PendingCall::proposing("1".into(), plan)).collect();
+        let reading = with_calls("codex", &screen, calls);
+        (reading.text, reading.is_whole)
+    };
+    let with_question = |plan: &str| format!("{plan}\n\nImplement this plan?");
+    let (shown, all) = ("Add tests\nDrop it", "Back up\nAdd tests\nDrop it");
+    assert_eq!(read("• Proposed Plan", None), (with_question(shown), true));
+    assert_eq!(read("", None), (with_question(shown), false));
+    assert_eq!(read("", Some(all)), (with_question(all), true));
+    assert_eq!(read("", Some("An earlier draft")), (with_question(shown), false));
+}
+
+#[test]
+fn a_list_of_boxes_keeps_its_id_and_its_numbers_as_it_scrolls() {
+    let list = |rows: &str| {
+        in_agent(
+            "gemini",
+            &format!("╭─────────╮\n Which?\n ▲\n{rows}\n ▼\n Enter to select · Esc\n╰─────────╯"),
+            &[],
+        )
+    };
+    let (top, end) =
+        (list(" ● 1. [x] Auth\n   2. [ ] Cache"), list("   2. [ ] Cache\n   3. [ ] Logs\n ●  Done"));
+    let places = |reading: &Reading| reading.form.menu().map(|menu| (menu.place(), menu.finish()));
+    assert_eq!((places(&top), places(&end)), (Some((Some(0), None)), Some((Some(3), Some(3)))));
+    assert!(top.is_same(&end) && !top.is_same(&list("   2. [ ] Mail\n ● 3. [ ] Logs")));
+}
+
+#[test]
+fn a_page_of_answers_to_review_has_one_option() {
+    let gemini = "╭─────────╮\n DB → SQLite\n Enter to submit · Tab/Shift+Tab to edit answers\n╰─────────╯";
+    let opencode = "\n  ┃  DB: SQLite\n  ┃\n  ┃  ⇆ tab  enter submit  esc dismiss";
+    for (agent, screen) in [("gemini", gemini), ("opencode", opencode)] {
+        let reading = in_agent(agent, screen, &[]);
+        assert_eq!((labels(&reading).as_str(), reading.question.as_str()), ("Submit", "(answers to review)"));
+    }
+}
+
+#[test]
+fn of_two_calls_that_look_alike_each_is_asked_about_by_itself() {
+    let screen = "\n  Run it?\n\n  $ cd x\n  [… 9 lines] ^a view all\n› 1. Yes (y)\n  2. No (esc)";
+    let reading = |commands| std::sync::Arc::new(in_agent("codex", screen, commands));
+    let (both, second) = (reading(&["cd x\nls", "cd x\nrm -r ."]), reading(&["cd x\nrm -r ."]));
+    for (first, next, relation) in [
+        (&both, &both, Relation::Other),
+        (&both, &second, Relation::Other),
+        (&second, &second, Relation::Same),
+    ] {
+        let mut prompt =
+            OpenPrompt::new(medulla_model::prompt::PromptId::from_random(1), first.clone(), true);
+        prompt.note_input(Touch::Submitted);
+        prompt.note_output();
+        assert!(prompt.relate(next, false) == Relation::Same && prompt.is_spent());
+        assert_eq!(prompt.relate(next, true), relation);
+    }
 }
 
 /// A program, and the ids that its prompts are given.

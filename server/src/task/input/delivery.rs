@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::submission::{Scene, Submission, Untyped};
 use crate::agents::Submitting;
-use crate::state::Activity;
+use crate::state::{Activity, Form};
 
 /// How often the box is looked at.
 const PERIOD: Duration = Duration::from_millis(50);
@@ -71,14 +71,16 @@ impl Delivery {
         let (waited, is_over) = (now - self.typed_at, now >= self.began + PATIENCE);
         let has_turn_begun =
             self.was_idle && scene.verdict.is_agent && scene.verdict.activity == Activity::Working;
+        let has_asked = scene.verdict.reading.as_ref().is_some_and(|reading| reading.form != Form::Opaque);
         let is_in_box = scene.draft().is_some_and(|draft| is_of(submission, draft));
         // After a command, a second Enter could choose from the menu that the first has opened.
         let may_press_again = !submission.is_command() && self.presses < MAX_PRESSES;
         self.due = now + PERIOD;
         let next = match (&self.stage, scene.draft()) {
-            (Stage::Entered, _) if has_turn_begun || scene.verdict.is_dialog() => Move::Finish,
+            (Stage::Entered, _) if has_turn_begun || has_asked => Move::Finish,
             // It may be starting anew, and come back with the message still in its box.
-            (Stage::Entered, None) if self.was_idle && !submission.is_command() && !is_over => Move::Wait,
+            (Stage::Entered, None) if !submission.is_command() && !is_over => Move::Wait,
+            (Stage::Entered, _) if scene.verdict.is_dialog() => Move::Finish,
             (Stage::Entered, _) if !is_in_box && waited >= ECHO || submission.keys.len() > 1 => Move::Finish,
             (Stage::Entered, _) if is_over => return Err(Untyped::Unsubmitted("it does not take Enter")),
             (Stage::Entered, _) if waited >= REACTION && is_in_box && may_press_again => Move::PressKeys,

@@ -53,7 +53,7 @@ impl Presence {
         self.has_taken_keys && !tty.takes_keys && !tty.is_being_read
     }
 
-    /// Whether a message would be lost on an agent that is not up yet.
+    /// Whether a message would be lost on an agent that is not up yet. One that has only shown a dialog may start anew.
     pub fn is_starting(&self, job: &[Process], tty: Tty, verdict: &Verdict, now: Timestamp) -> bool {
         let age = |process: &Process| now.since(process.started_at());
         let is_on_its_way = |process: &Process| match self.pid {
@@ -62,7 +62,7 @@ impl Presence {
         };
         verdict.activity == Activity::Working
             && !verdict.is_agent
-            && !self.has_shown_itself
+            && !self.has_shown_input_box
             && job.iter().any(is_on_its_way)
     }
 }
