@@ -26,6 +26,16 @@ fn a_task_has_its_callers_environment_and_none_is_stored() {
 }
 
 #[test]
+fn a_variable_that_named_the_callers_terminal_names_the_tasks() {
+    let sandbox = Sandbox::new();
+    let script = r#"[ "$GPG_TTY" = "$(tty)" ] && echo "${SSH_TTY-unset} $TTY""#;
+    let env = [("GPG_TTY", "/dev/pts/99999"), ("TTY", "other")];
+    succeed(sandbox.command(&["run", "-n", "t", "--", "sh", "-c", script]).envs(env));
+    sandbox.wait("t");
+    assert_eq!(sandbox.ok(&["log", "t"]), "unset other\n");
+}
+
+#[test]
 fn a_task_has_its_callers_limits_and_nothing_of_the_servers() {
     let sandbox = Sandbox::new();
     let shell = |script: &str| {

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 use medulla_model::screen::Size;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::stat::Mode;
 use nix::sys::termios::{InputFlags, SetArg, tcgetattr, tcsetattr};
-use nix::unistd::pipe2;
+use nix::unistd::{pipe2, ttyname};
 use portable_pty::{PtySize, native_pty_system};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -58,9 +59,18 @@ impl Pty {
         (self.master.as_fd(), self.slave.as_ref().map(File::as_fd))
     }
 
+    /// The path by which a program opens it.
+    pub fn device(&self) -> io::Result<PathBuf> {
+        Ok(ttyname(self.slave()?)?)
+    }
+
+    fn slave(&self) -> io::Result<&File> {
+        self.slave.as_ref().ok_or_else(|| io::Error::other("the pty is closed"))
+    }
+
     /// Starts `command` as the leader of a session on this terminal. [`Children`](crate::Children) reaps it.
     pub fn spawn(&self, mut command: Command, umask: u32, limits: &Limits) -> io::Result<Spawned> {
-        let slave = self.slave.as_ref().ok_or_else(|| io::Error::other("the pty is closed"))?;
+        let slave = self.slave()?;
         command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
         let plan = Plan::to_reach(limits);
         let (refusals, refuse) = pipe2(OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
