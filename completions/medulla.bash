@@ -58,6 +58,9 @@ _medulla() {
             medulla,remote)
                 cmd="medulla__subcmd__remote"
                 ;;
+            medulla,rename)
+                cmd="medulla__subcmd__rename"
+                ;;
             medulla,replay)
                 cmd="medulla__subcmd__replay"
                 ;;
@@ -141,6 +144,9 @@ _medulla() {
                 ;;
             medulla__subcmd__help,remote)
                 cmd="medulla__subcmd__help__subcmd__remote"
+                ;;
+            medulla__subcmd__help,rename)
+                cmd="medulla__subcmd__help__subcmd__rename"
                 ;;
             medulla__subcmd__help,replay)
                 cmd="medulla__subcmd__help__subcmd__replay"
@@ -227,7 +233,7 @@ _medulla() {
 
     case "${cmd}" in
         medulla)
-            opts="-h -V --help --version run ls attach screen log search replay export wait answer send events explain kill resume rm prune import share shares unshare remote server relay generate help"
+            opts="-h -V --help --version run ls attach screen log search replay export wait answer send events explain rename kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -377,7 +383,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__help)
-            opts="run ls attach screen log search replay export wait answer send events explain kill resume rm prune import share shares unshare remote server relay generate help"
+            opts="run ls attach screen log search replay export wait answer send events explain rename kill resume rm prune import share shares unshare remote server relay generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -645,6 +651,20 @@ _medulla() {
         medulla__subcmd__help__subcmd__remote__subcmd__rm)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        medulla__subcmd__help__subcmd__rename)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1074,6 +1094,20 @@ _medulla() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        medulla__subcmd__rename)
+            opts="-h --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         medulla__subcmd__replay)
             opts="-h --at --speed --keep-idle --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1097,7 +1131,7 @@ _medulla() {
             return 0
             ;;
         medulla__subcmd__resume)
-            opts="-h --fresh --help"
+            opts="-h --lost --fresh --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -1,5 +1,6 @@
 //! medulla's commands, each a client of the server.
 
+mod batch;
 mod caller;
 pub mod commands;
 mod dashboard;

@@ -151,3 +151,23 @@ fn a_parked_agent_wakes_once_and_keeps_every_message() {
     sandbox.ok(&["kill", "a"]);
     assert_eq!((&sandbox.task("a")["state"], sandbox.processes("sleep 601").len()), (&"exited".into(), 0));
 }
+
+#[test]
+fn a_shell_starts_again_where_it_was_or_as_near_as_is_left() {
+    let sandbox = Sandbox::new();
+    let outer = sandbox.path().canonicalize().unwrap().join("outer");
+    let inner = outer.join("inner");
+    fs::create_dir_all(&inner).unwrap();
+    sandbox.ok(&["run", "-n", "t", "--", "bash", "--norc"]);
+    sandbox.ok(&["send", "t", "cd outer/inner"]);
+    until_contains("outer/inner", || sandbox.task("t")["directory"].to_string());
+    for directory in [&inner, &outer] {
+        sandbox.ok(&["kill", "t"]);
+        if *directory == outer {
+            fs::remove_dir(&inner).unwrap();
+        }
+        sandbox.ok(&["resume", "t"]);
+        sandbox.ok(&["send", "t", r#"echo "[$(basename "$(pwd -P)")]""#]);
+        sandbox.until_shown("t", &format!("[{}]", directory.file_name().unwrap().display()));
+    }
+}

@@ -11,6 +11,7 @@ mod log;
 mod ls;
 mod prune;
 mod remote;
+mod rename;
 mod replay;
 mod resume;
 mod rm;
@@ -49,6 +50,7 @@ pub enum Command {
     Send(send::Send),
     Events(events::Events),
     Explain(explain::Explain),
+    Rename(rename::Rename),
     Kill(kill::Kill),
     Resume(resume::Resume),
     Rm(rm::Rm),
@@ -96,9 +98,10 @@ impl Command {
                     crate::dashboard::run().await?
                 }
                 Self::Dashboard => ls::Ls::default().execute().await?,
-                Self::Kill(command) => command.execute().await?,
-                Self::Resume(command) => command.execute().await?,
-                Self::Rm(command) => command.execute().await?,
+                Self::Rename(command) => command.execute().await?,
+                Self::Kill(command) => return command.execute().await,
+                Self::Resume(command) => return command.execute().await,
+                Self::Rm(command) => return command.execute().await,
                 Self::Prune(command) => command.execute().await?,
                 Self::Share(command) => command.execute().await?,
                 Self::Shares(command) => command.execute().await?,

@@ -1,9 +1,11 @@
+use std::process::ExitCode;
+
 use anyhow::Result;
 use medulla_model::protocol::calls;
 
-use crate::session::{Patience, Session};
+use crate::batch::Batch;
 
-/// Delete an ended task, with its transcript and recording
+/// Delete ended tasks, with their transcripts and recordings
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
@@ -11,13 +13,18 @@ Example:
   medulla wait scrap
   medulla rm scrap")]
 pub struct Rm {
-    /// The task's name or id
-    task: String,
+    /// Each task's name or id
+    #[arg(required = true, value_name = "TASK")]
+    tasks: Vec<String>,
 }
 
 impl Rm {
-    pub async fn execute(self) -> Result<()> {
-        let (session, task) = Session::to_own_task(&self.task, Patience::Usual).await?;
-        session.call(calls::Remove { tasks: vec![task.id] }).await.map(drop)
+    pub async fn execute(self) -> Result<ExitCode> {
+        let batch = Batch::of(&self.tasks).await?;
+        batch
+            .run(1, async |session, task| {
+                session.call(calls::Remove { tasks: vec![task.id] }).await.map(drop)
+            })
+            .await
     }
 }

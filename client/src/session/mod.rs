@@ -123,7 +123,7 @@ impl Session {
         self.0.inputs.send(input).ok();
     }
 
-    fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         matches!(*self.0.health.borrow(), Health::Failed(_))
     }
 

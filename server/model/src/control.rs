@@ -108,6 +108,15 @@ pub struct TurnOver {
     pub task: TaskId,
 }
 
+/// Gives a task another name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rename {
+    /// The task.
+    pub task: TaskId,
+    /// The name.
+    pub name: TaskName,
+}
+
 /// Ends a task's processes, and asks for the task once they are gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Kill {

@@ -2,6 +2,8 @@
 //!
 //! Either may be asked for twice. The second time gives the task that the first started, if that is still live.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -15,6 +17,7 @@ use crate::emulator::Emulator;
 use crate::journal::{Journal, Offset, Position};
 use crate::keeper::protocol::Particulars;
 use crate::queries::{info, last_commit};
+use crate::state::SHELLS;
 use crate::store::{LastTurn, Standing, TimeLimits};
 use crate::task::{self, Legacy, Origin, Surroundings, Task};
 
@@ -61,6 +64,7 @@ pub async fn resume(
     let last_turn = LastTurn { outcome: None, summary: None, ..store.peek(|db| db.standing(id))?.last_turn };
     around.store.write(move |db| db.reopen(id, offset)).await?;
 
+    let cwd = last_directory_of_shell(&info).unwrap_or(cwd);
     let mut process = Invocation { command, cwd: cwd.clone(), size: info.size, ..caller };
     process.env.push(("PWD".into(), cwd));
     Ok(Some(launch(
@@ -69,6 +73,17 @@ pub async fn resume(
         Outset { limits, emulator, offset, last_turn, has_first_prompt: false },
         process,
     )))
+}
+
+/// Where a task that is just an interactive shell last was, or what is left of the way there.
+fn last_directory_of_shell(info: &TaskInfo) -> Option<OsString> {
+    let (program, arguments) = info.command.split_first()?;
+    let is_shell =
+        SHELLS.contains(&program.rsplit('/').next()?) && arguments.iter().all(|word| word.starts_with('-'));
+    // A relative path to it would lead elsewhere from there.
+    let can_move = program.starts_with('/') || !program.contains('/');
+    let last = Path::new(info.directory.as_ref().filter(|_| is_shell && can_move)?);
+    last.ancestors().find(|directory| directory.is_dir()).map(Into::into)
 }
 
 /// What a task starts from.

@@ -14,7 +14,7 @@ use super::{Activity, Verdict};
 use crate::emulator::{ReportedState, Wanted};
 use crate::static_regex::static_regex;
 
-const SHELLS: [&str; 12] =
+pub const SHELLS: [&str; 12] =
     ["bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish"];
 const PAGERS: [&str; 4] = ["less", "more", "most", "pager"];
 

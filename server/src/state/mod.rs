@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub use evidence::{Evidence, Foreground};
 pub use input_box::InputBox;
-pub use judge::{FULL_SCREEN_REST, judge};
+pub use judge::{FULL_SCREEN_REST, SHELLS, judge};
 use medulla_model::task::State;
 pub use prompt::{Asked, EarlierPrompts, Form, Menu, OpenPrompt, PendingCall, Reading, Touch};
 pub use rules::RuleFile;

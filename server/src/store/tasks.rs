@@ -89,6 +89,30 @@ fn by_id(db: &Connection, task: TaskId) -> Result<Option<TaskInfo>> {
     Ok(select(db, "WHERE id = ?", [bounded(task.0)])?.pop())
 }
 
+/// The task that was last started under that name, or given it.
+fn by_name(db: &Connection, scope: &Scope, name: &str) -> Result<Option<TaskInfo>> {
+    let named = |rest: &str| {
+        let filter =
+            format!("WHERE name = ?1 AND (?2 IS NULL OR id IN (SELECT value FROM json_each(?2))) {rest}");
+        anyhow::Ok(select(db, &filter, params![name, scope_as_json(scope)])?.pop())
+    };
+    match named("AND NOT is_superseded ORDER BY number DESC LIMIT 1")? {
+        None => named("ORDER BY number DESC LIMIT 1"),
+        found => Ok(found),
+    }
+}
+
+/// Has a task's name mean it, though newer ones have that too.
+fn claim_name(db: &Connection, task: TaskId, name: &TaskName) -> Result<()> {
+    if by_name(db, &Scope::All, name.as_str())?.is_some_and(|meant| meant.id != task) {
+        db.execute(
+            "UPDATE tasks SET is_superseded = id != ? WHERE name = ?",
+            params![task.0, name.as_str()],
+        )?;
+    }
+    Ok(())
+}
+
 fn is_in_use(db: &Connection, name: &TaskName) -> Result<bool> {
     Ok(db
         .prepare_cached("SELECT 1 FROM tasks WHERE name = ? AND ended_at IS NULL")?
@@ -182,6 +206,20 @@ impl Writer {
         Ok(())
     }
 
+    pub fn rename(&mut self, task: TaskId, name: &TaskName) -> Result<()> {
+        if by_id(&self.db, task)?.with_context(|| no_such_task(task))?.name == *name {
+            return Ok(());
+        }
+        ensure!(!is_in_use(&self.db, name)?, "the name '{name}' is in use by a live task; choose another");
+        let db = self.db.transaction()?;
+        db.execute(
+            "UPDATE tasks SET name = ?, is_superseded = 0 WHERE id = ?",
+            params![name.as_str(), task.0],
+        )?;
+        claim_name(&db, task, name)?;
+        Ok(db.commit()?)
+    }
+
     /// Makes an ended task live again, with its journal going on at `offset`.
     pub fn reopen(&mut self, task: TaskId, offset: Offset) -> Result<()> {
         let name = by_id(&self.db, task)?.with_context(|| no_such_task(task))?.name;
@@ -196,6 +234,7 @@ impl Writer {
              outcome = NULL, summary = NULL, is_unseen = 0, is_being_killed = 0 WHERE id = ?",
             [task.0],
         )?;
+        claim_name(&db, task, &name)?;
         family::begin_round(&db, task)?;
         Ok(db.commit()?)
     }
@@ -223,16 +262,13 @@ impl Reader {
         by_id(&self.db, task)?.with_context(|| no_such_task(task))
     }
 
-    /// The task in `scope` with this id, or else the newest there with this name.
+    /// The task in `scope` with this id, or else the one there that this name means.
     pub fn find(&self, scope: &Scope, name: &str) -> Result<TaskInfo> {
         let id = TaskId::parse(name).filter(|&id| scope.covers(id));
         if let Some(info) = id.map(|id| by_id(&self.db, id)).transpose()?.flatten() {
             return Ok(info);
         }
-        let newest = "WHERE name = ?1 AND (?2 IS NULL OR id IN (SELECT value FROM json_each(?2))) ORDER BY number DESC LIMIT 1";
-        select(&self.db, newest, params![name, scope_as_json(scope)])?
-            .pop()
-            .with_context(|| no_such_task(name))
+        by_name(&self.db, scope, name)?.with_context(|| no_such_task(name))
     }
 
     /// A task's command and directory, byte for byte.

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use crate::control::{
-    Answer, Import, Imported, Kill, MarkSeen, Remove, Resume, Run, Send, ServerStatus, Sizes, SizesQuery,
-    Started, StatusQuery, Stop, TurnOver,
+    Answer, Import, Imported, Kill, MarkSeen, Remove, Rename, Resume, Run, Send, ServerStatus, Sizes,
+    SizesQuery, Started, StatusQuery, Stop, TurnOver,
 };
 pub use crate::event::{Events, EventsQuery};
 pub use crate::inquiry::{
@@ -50,6 +50,7 @@ macro_rules! with_calls {
             Owner "answer"        Answer        => Done;
             Owner "mark_seen"     MarkSeen      => Done;
             Owner "turn_over"     TurnOver      => TaskInfo;
+            Owner "rename"        Rename        => Done;
             Owner "kill"          Kill          => TaskInfo;
             Owner "remove"        Remove        => Done;
             Owner "sizes"         SizesQuery    => Sizes;

@@ -56,6 +56,18 @@ impl Handler for TurnOver {
     }
 }
 
+impl Handler for calls::Rename {
+    async fn handle(self, asker: &Asker) -> Result<Done> {
+        let store = asker.around().store.clone();
+        to_its_end(async move {
+            store.write(move |db| db.rename(self.task, &self.name)).await?;
+            store.news.roster.announce();
+            Ok(Done {})
+        })
+        .await
+    }
+}
+
 impl Handler for Kill {
     async fn handle(self, asker: &Asker) -> Result<TaskInfo> {
         asker.registry.kill(self.task).await

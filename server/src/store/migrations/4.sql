@@ -8,6 +8,8 @@ ALTER TABLE tasks ADD COLUMN outcome TEXT;
 ALTER TABLE tasks ADD COLUMN summary TEXT;
 ALTER TABLE tasks ADD COLUMN is_unseen INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tasks ADD COLUMN is_being_killed INTEGER NOT NULL DEFAULT 0;
+-- Whether an older task has since taken its name, by being renamed or resumed.
+ALTER TABLE tasks ADD COLUMN is_superseded INTEGER NOT NULL DEFAULT 0;
 -- Where its foreground program is, unless that is `cwd`; and the git branch there.
 ALTER TABLE tasks ADD COLUMN directory TEXT;
 ALTER TABLE tasks ADD COLUMN branch TEXT;
