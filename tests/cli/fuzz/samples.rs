@@ -106,7 +106,7 @@ fn run_twice(sampler: &mut Sampler, sandbox: &Sandbox) -> TaskId {
     sampler.call(MarkSeen { task, as_of: ended_at });
     sampler.call(Until { task, states: vec![State::Idle, State::Exited(Exit::Code(3))] });
     sampler.call(Resume { afresh: false, task, ended_at, caller: process });
-    sampler.call(Rename { task, name: String::from("renamed").try_into().unwrap() });
+    sampler.call(Rename { task, name: String::from("job").try_into().unwrap() });
     sampler.call(Kill { task });
     task
 }
